@@ -5,7 +5,7 @@ from pathlib import Path
 
 from runner import ROOT, Failure, check_each
 
-LAYERS = ["fiber", "scheduling", "vocabulary", "edges"]
+LAYERS = ["base", "fiber", "scheduling", "vocabulary", "edges"]
 PUBLIC, PRIVATE = ROOT / "include/weft", ROOT / "src"
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 FIBER_ONLY = ("boost/context/", "sys/mman.h")
@@ -38,7 +38,7 @@ def check(file: Path) -> None:
             problems.append(f"{LAYERS[layer]} includes {name}, from {LAYERS[layer_of(target)]}")
         if target and file.is_relative_to(PUBLIC) and target.is_relative_to(PRIVATE):
             problems.append(f"a public header includes the private {name}")
-        if layer > 0 and name.startswith(FIBER_ONLY):
+        if layer > 1 and name.startswith(FIBER_ONLY):
             problems.append(f"only the fiber layer may include {name}")
     if problems:
         raise Failure("\n".join(f"{file.relative_to(ROOT)}: {problem}" for problem in problems))

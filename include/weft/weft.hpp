@@ -5,6 +5,8 @@
 #include <weft/version.hpp>
 
 #include <weft/edges/diagnostics.hpp>
+#include <weft/scheduling/coroutine_local.hpp>
+#include <weft/scheduling/error_sink.hpp>
 #include <weft/scheduling/guards.hpp>
 #include <weft/scheduling/scheduler.hpp>
 #include <weft/vocabulary/async.hpp>

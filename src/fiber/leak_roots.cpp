@@ -2,7 +2,7 @@
 
 #ifdef __ELF__
 
-#include "fiber/immortal.hpp"
+#include <weft/base/immortal.hpp>
 
 #include <cstdlib>
 #include <map>
@@ -48,7 +48,7 @@ Roots& roots() {
 }
 
 // Reads red zones too. A local that is kept off the stack is in a fake frame, to which the real one points.
-__attribute__((no_sanitize("address"))) void copy_words(const Frames& frames) {
+WEFT_NO_SANITIZE("address") void copy_words(const Frames& frames) {
     for (void* const* at = frames.begin; at < frames.end; ++at) {
         void* word = *at;
         if (word == nullptr) continue;
@@ -67,7 +67,7 @@ __attribute__((no_sanitize("address"))) void copy_words(const Frames& frames) {
 
 // This runs after the destructors of statics and before the leak check, which then finds the live frames'
 // words in a reachable block. To register whole stacks as roots would let dead frames hide real leaks.
-[[gnu::destructor]] void show_to_leak_check() {
+WEFT_RUN_AT_UNLOAD void show_to_leak_check() {
     if (__sanitizer_start_switch_fiber == nullptr) return;
     const std::scoped_lock lock(roots().mutex);
     for (const auto& [low, frames] : roots().stacks) {

@@ -1,5 +1,6 @@
 #include "fiber/memory.hpp"
 
+#include <weft/base/compiler.hpp>
 #include <weft/fiber/errors.hpp>
 
 #include <sys/mman.h>
@@ -87,7 +88,7 @@ void prepare_stack(std::byte* low, std::size_t /*size*/, std::size_t guard_size)
 void discard(std::byte* start, std::size_t size) noexcept { madvise(start, size, MADV_DONTNEED); }
 
 // Reads whole pages of a stack, the sanitizers' red zones included.
-__attribute__((no_sanitize("address", "thread"))) std::size_t used_depth(const std::byte* low,
+WEFT_NO_SANITIZE("address", "thread") std::size_t used_depth(const std::byte* low,
                                                                          std::size_t size) noexcept {
     const std::size_t page = page_size();
     std::array<unsigned char, 256> resident{};

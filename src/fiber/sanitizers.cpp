@@ -6,7 +6,7 @@
 #include <utility>
 
 #if defined(__ELF__) && __has_include(<valgrind/memcheck.h>) && !defined(NVALGRIND)
-#include "fiber/immortal.hpp"
+#include <weft/base/immortal.hpp>
 
 #include <valgrind/memcheck.h>
 
@@ -17,15 +17,15 @@
 
 #ifdef __ELF__
 extern "C" {
-[[gnu::weak]] void __sanitizer_finish_switch_fiber(void* fake_stack, const void** low, std::size_t* size);
-[[gnu::weak]] void __asan_handle_no_return();
-[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* start, std::size_t size);
-[[gnu::weak]] void* __asan_get_current_fake_stack();
-[[gnu::weak]] void __lsan_register_root_region(const void* start, std::size_t size);
-[[gnu::weak]] void __lsan_unregister_root_region(const void* start, std::size_t size);
-[[gnu::weak]] void* __tsan_get_current_fiber();
-[[gnu::weak]] void* __tsan_create_fiber(unsigned flags);
-[[gnu::weak]] void __tsan_destroy_fiber(void* fiber);
+WEFT_WEAK void __sanitizer_finish_switch_fiber(void* fake_stack, const void** low, std::size_t* size);
+WEFT_WEAK void __asan_handle_no_return();
+WEFT_WEAK void __asan_unpoison_memory_region(const volatile void* start, std::size_t size);
+WEFT_WEAK void* __asan_get_current_fake_stack();
+WEFT_WEAK void __lsan_register_root_region(const void* start, std::size_t size);
+WEFT_WEAK void __lsan_unregister_root_region(const void* start, std::size_t size);
+WEFT_WEAK void* __tsan_get_current_fiber();
+WEFT_WEAK void* __tsan_create_fiber(unsigned flags);
+WEFT_WEAK void __tsan_destroy_fiber(void* fiber);
 }
 #endif
 
@@ -89,7 +89,7 @@ void create(Fiber& fiber, const std::byte* low, std::size_t size) noexcept {
 }
 
 // The switch may free this fiber's fake stack, so this frame must not be on it.
-__attribute__((no_sanitize("address"))) void announce(void** fake_stack, Fiber& from,
+WEFT_NO_SANITIZE("address") void announce(void** fake_stack, Fiber& from,
                                                       const Fiber& to) noexcept {
     if (__tsan_get_current_fiber != nullptr) {
         from.thread = __tsan_get_current_fiber();

@@ -10,11 +10,11 @@
 
 #ifdef __ELF__
 extern "C" {
-[[gnu::weak]] void __sanitizer_start_switch_fiber(void** fake_stack, const void* low, std::size_t size);
-[[gnu::weak]] void __tsan_switch_to_fiber(void* fiber, unsigned flags);
-[[gnu::weak]] void* __asan_addr_is_in_fake_stack(void* fake_stack, void* address, void** begin, void** end);
-[[gnu::weak]] void __tsan_acquire(void* address);
-[[gnu::weak]] void __tsan_release(void* address);
+WEFT_WEAK void __sanitizer_start_switch_fiber(void** fake_stack, const void* low, std::size_t size);
+WEFT_WEAK void __tsan_switch_to_fiber(void* fiber, unsigned flags);
+WEFT_WEAK void* __asan_addr_is_in_fake_stack(void* fake_stack, void* address, void** begin, void** end);
+WEFT_WEAK void __tsan_acquire(void* address);
+WEFT_WEAK void __tsan_release(void* address);
 }
 #endif
 
@@ -24,7 +24,7 @@ inline bool active() noexcept {
 #ifdef __ELF__
     const std::uintptr_t either = reinterpret_cast<std::uintptr_t>(&__sanitizer_start_switch_fiber) |
                                   reinterpret_cast<std::uintptr_t>(&__tsan_switch_to_fiber);
-    return __builtin_expect(static_cast<long>(either != 0), 0) != 0;
+    return WEFT_UNLIKELY(either != 0);
 #else
     return false;
 #endif
@@ -36,7 +36,7 @@ void create(Fiber& fiber, const std::byte* low, std::size_t size) noexcept;
 void announce(void** fake_stack, Fiber& from, const Fiber& to) noexcept;
 
 // Inlined, since ThreadSanitizer allows no return between its switch and the real one.
-[[gnu::always_inline]] inline void depart(void** fake_stack, Fiber& from, const Fiber& to) noexcept {
+WEFT_ALWAYS_INLINE inline void depart(void** fake_stack, Fiber& from, const Fiber& to) noexcept {
     announce(fake_stack, from, to);
 #ifdef __ELF__
     if (__tsan_switch_to_fiber != nullptr) __tsan_switch_to_fiber(to.thread, 0);

@@ -1,6 +1,6 @@
 #include "fiber/shared_stacks.hpp"
 
-#include "fiber/immortal.hpp"
+#include <weft/base/immortal.hpp>
 #include "fiber/stack_pools.hpp"
 
 #include <algorithm>

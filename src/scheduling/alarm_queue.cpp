@@ -40,13 +40,13 @@ void AlarmQueue::reserve(std::size_t count) {
     room_ = count;
 }
 
-[[gnu::always_inline]] inline AlarmQueue::Place AlarmQueue::place_of(std::uint64_t key) const noexcept {
+WEFT_ALWAYS_INLINE inline AlarmQueue::Place AlarmQueue::place_of(std::uint64_t key) const noexcept {
     key = std::max(key, base_);
     const auto level = static_cast<unsigned>(63 - std::countl_zero((key ^ base_) | 1U)) / digit_bits;
     return {level, static_cast<unsigned>(key >> (level * digit_bits)) % digits};
 }
 
-[[gnu::always_inline]] inline void AlarmQueue::add_block(Place place) noexcept {
+WEFT_ALWAYS_INLINE inline void AlarmQueue::add_block(Place place) noexcept {
     std::uint32_t fresh = free_;
     if (fresh == none) [[unlikely]] {
         fresh = static_cast<std::uint32_t>(blocks_.size());
@@ -63,7 +63,7 @@ void AlarmQueue::reserve(std::size_t count) {
     levels_ |= 1U << place.level;
 }
 
-[[gnu::always_inline]] inline void AlarmQueue::file(const Alarm& alarm) noexcept {
+WEFT_ALWAYS_INLINE inline void AlarmQueue::file(const Alarm& alarm) noexcept {
     const Place place = place_of(alarm.key);
     Bucket& bucket = buckets_[place.index()];
     if (bucket.room == 0) add_block(place);
@@ -90,7 +90,7 @@ void AlarmQueue::empty_bucket(Place place, Visit visit) noexcept {
     }
 }
 
-[[gnu::noinline]] void AlarmQueue::make_room() {
+WEFT_NOINLINE void AlarmQueue::make_room() {
     if (live_ == room_) reserve(std::max<std::size_t>(2 * room_, 16));
     if (filed_ < 2 * live_ + stale_allowance) return;
     for_each_bit(levels_, [this](unsigned level) {
@@ -102,7 +102,7 @@ void AlarmQueue::empty_bucket(Place place, Visit visit) noexcept {
     });
 }
 
-[[gnu::always_inline]] inline AlarmQueue::Alarm AlarmQueue::arm(const Registration& registration,
+WEFT_ALWAYS_INLINE inline AlarmQueue::Alarm AlarmQueue::arm(const Registration& registration,
                                                                 std::uint64_t key,
                                                                 WaitTable::Alarm state) noexcept {
     ++live_;
@@ -148,7 +148,7 @@ void AlarmQueue::collect_buckets(std::uint64_t key) noexcept {
 
 // Buckets come in the order of their keys, so each is sorted alone. Only alarms that are still due from an
 // earlier frame can be out of order after that.
-[[gnu::noinline]] void AlarmQueue::make_due(std::uint64_t key) noexcept {
+WEFT_NOINLINE void AlarmQueue::make_due(std::uint64_t key) noexcept {
     due_.erase(due_.begin(), due_.begin() + static_cast<std::ptrdiff_t>(std::exchange(next_, 0)));
     if (due_.size() + std::min(filed_, live_) > due_.capacity()) {
         std::erase_if(due_, [this](const Alarm& alarm) { return !is_live(alarm); });
@@ -160,7 +160,7 @@ void AlarmQueue::collect_buckets(std::uint64_t key) noexcept {
         if (place.level != 0 && is_jumbled(place)) {
             // Filing them a level down is most of a sort, with no branch to mispredict.
             empty_bucket(place, [this](const Alarm& alarm) {
-                __builtin_prefetch(&(*table_)[alarm.slot]);
+                WEFT_PREFETCH(&(*table_)[alarm.slot]);
                 file(alarm);
             });
             continue;
@@ -187,13 +187,13 @@ void AlarmQueue::sort_due() noexcept {
 // A prefetch that misses the TLB holds up what follows it until the page is found, so those are issued a
 // batch at a time, for the page walks to overlap. Each stage needs what the one before it fetched: the slot,
 // then the wait, its coroutine, and the frames. Inlined, since GCC drops a call that only prefetches.
-[[gnu::always_inline]] inline void AlarmQueue::prefetch_ahead() const noexcept {
+WEFT_ALWAYS_INLINE inline void AlarmQueue::prefetch_ahead() const noexcept {
     const WaitTable& table = *table_;
     if (next_ % batch == 0) {
         const std::size_t end = std::min(2 * batch, due_.size() - next_);
         for (std::size_t ahead = next_ == 0 ? 0 : batch; ahead < end; ++ahead) {
-            __builtin_prefetch(&table[slot_ahead(ahead + batch)]);
-            __builtin_prefetch(table[slot_ahead(ahead)].registration);
+            WEFT_PREFETCH(&table[slot_ahead(ahead + batch)]);
+            WEFT_PREFETCH(table[slot_ahead(ahead)].registration);
         }
     }
     if (const Registration* wait = table[slot_ahead(4)].registration)

@@ -91,7 +91,7 @@ void Core::begin_frame(const FrameStep& step) {
 }
 
 // Inlined into a frame, where the phase is known and most of this falls away.
-[[gnu::always_inline]] inline void Core::run_pass(Phase phase) {
+WEFT_ALWAYS_INLINE inline void Core::run_pass(Phase phase) {
     if (Access::scheduler(phase) == 0) last_built_in = phase;
     if (observer != nullptr) observer->phase_began(phase);
     timeline.open_pass(phase, ++passes);

@@ -167,6 +167,13 @@ Shield::Shield(const char* function) noexcept : in_destructor_(function[0] == '~
     }
 }
 
+Shield::Shield(InDestructor /*tag*/) noexcept : Shield("~") {}
+
+void GiveUpHook::attach() noexcept {
+    unlink();
+    if (Task* task = this_thread.running) task->hooks.push_back(*this);
+}
+
 Shield::~Shield() {
     if (Task* task = task_of(coroutine_)) {
         if (--task->shields == 0) task->flags &= ~detail::flag::overriding;

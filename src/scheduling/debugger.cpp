@@ -7,7 +7,7 @@
 #include <cstddef>
 
 // The types have no virtual bases, so their offsets are constants.
-#pragma GCC diagnostic ignored "-Winvalid-offsetof"
+WEFT_ALLOW_OFFSETOF
 
 extern "C" {
 
@@ -16,7 +16,7 @@ struct WeftDebugFact {
     std::uintptr_t value;
 };
 
-[[gnu::used]] WeftDebugFact weft_debug_layout[48];
+WEFT_USED WeftDebugFact weft_debug_layout[48];
 }
 
 namespace weft::detail {

@@ -1,6 +1,6 @@
 #include "scheduling/inbox.hpp"
 
-#include "fiber/immortal.hpp"
+#include <weft/base/immortal.hpp>
 #include "scheduling/core.hpp"
 #include "scheduling/waiting.hpp"
 

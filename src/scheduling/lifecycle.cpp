@@ -15,7 +15,7 @@ struct Visit : Context {
     void* argument;
 };
 
-[[gnu::always_inline]] inline void switch_into(Task& task, Context& here) noexcept {
+WEFT_ALWAYS_INLINE inline void switch_into(Task& task, Context& here) noexcept {
     const Handover handover(*task.core, &task);
     task.resumer = &here;
     task.flags |= flag::nested;
@@ -23,13 +23,13 @@ struct Visit : Context {
 }
 
 // A value's destructor, on_error and a behaviour's destructor are not part of the coroutine.
-[[gnu::noinline]] void release_as_host(Core& core, Result& result, Group& group) noexcept {
+WEFT_NOINLINE void release_as_host(Core& core, Result& result, Group& group) noexcept {
     const HostScope scope(core);
     release(result);
     release(group);
 }
 
-[[gnu::noinline]] void part_company(Task& self, Status status) noexcept {
+WEFT_NOINLINE void part_company(Task& self, Status status) noexcept {
     while (self.kept.pop_front() != nullptr) {
     }
     while (Group* scope = self.scopes.first()) detach_scope(*scope);
@@ -39,10 +39,16 @@ struct Visit : Context {
 }
 
 // Takes the coroutine out of everything, and tells those who wait for it.
-[[gnu::always_inline]] inline void retire(Task& self, Status status) noexcept {
+WEFT_ALWAYS_INLINE inline void retire(Task& self, Status status) noexcept {
     Core& core = *self.core;
     Result& result = *self.result;
     Group& group = *self.group;
+    if (self.locals != nullptr) {
+        const HostScope scope(core);
+        self.locals = nullptr;
+    }
+    while (self.hooks.pop_front() != nullptr) {
+    }
     observe_suspend(self);
 
     result.status = status;
@@ -112,7 +118,7 @@ Task* starter_in(const Core& core) noexcept {
 
 // Does all of a start that can fail. Gives the pool that now has a stack for it, or null if it is to run
 // nothing.
-[[gnu::noinline]] StackPool* prepare(const Group& group, const Launch& request) {
+WEFT_NOINLINE StackPool* prepare(const Group& group, const Launch& request) {
     if (!admit(group)) return nullptr;
     Core& core = *group.core;
     const std::size_t size = request.options != nullptr ? request.options->stack_size : 0;
@@ -131,7 +137,7 @@ Task* starter_in(const Core& core) noexcept {
 }
 
 // Whether prepare() would have nothing to do, and give the default pool.
-[[gnu::always_inline]] inline bool is_prepared(const Group& group, const Launch& request) noexcept {
+WEFT_ALWAYS_INLINE inline bool is_prepared(const Group& group, const Launch& request) noexcept {
     const Core* core = group.core;
     return core != nullptr && core->belongs_here() && (core->stopping | group.stopping) == 0 &&
            !group.forced && group.active && request.options == nullptr && !core->skips.any() &&
@@ -141,7 +147,7 @@ Task* starter_in(const Core& core) noexcept {
 }
 
 // The parts of a start that most do without.
-[[gnu::noinline]] void equip(Task& task, const Launch& request, Coroutine<>& handle) noexcept {
+WEFT_NOINLINE void equip(Task& task, const Launch& request, Coroutine<>& handle) noexcept {
     Core& core = *task.core;
     if (request.options != nullptr) task.result->name = std::move(request.options->name);
     if (sanitizers::active() || core.observer != nullptr) task.flags |= flag::watched;
@@ -157,13 +163,21 @@ Task* starter_in(const Core& core) noexcept {
         continue_clocks(task, *starter);
         if (task.timeline->skip != nullptr) task.timeline->skip->add(task);
     }
+    if (const Task* host = task.group->host) {
+        const Task* starter = starter_in(core);
+        if (starter != nullptr && starter->group == task.group) host = starter;
+        auto* end = &task.locals;
+        for (const LocalValue* local = host->locals.get(); local != nullptr; local = local->next.get()) {
+            if ((*end = local->copy()) != nullptr) end = &(*end)->next;
+        }
+    }
     if (task.group->paused) refresh(task);
     Access::attach(handle, *task.result);
 }
 
 }  // namespace
 
-[[gnu::noinline]] void launch(Group* target, const Launch& request, Coroutine<>& handle) {
+WEFT_NOINLINE void launch(Group* target, const Launch& request, Coroutine<>& handle) {
     Group& group = target != nullptr ? *target : current_group();
     StackPool* pool = is_prepared(group, request) ? &group.core->default_stacks : prepare(group, request);
     if (pool == nullptr) return;
@@ -175,7 +189,7 @@ Task* starter_in(const Core& core) noexcept {
     result.task = &task;
     task.id = ++core.last_task_id;
     task.scale = group.rate;
-    task.started_from = __builtin_return_address(0);
+    task.started_from = WEFT_RETURN_ADDRESS();
     core.tasks.push_back(task);
     group.tasks.push_back(task);
     ++core.task_count;
@@ -201,7 +215,7 @@ Task* starter_in(const Core& core) noexcept {
     if (!result.begun) handle.value();
 }
 
-[[gnu::noinline]] void resume_nested(Task& task) noexcept {
+WEFT_NOINLINE void resume_nested(Task& task) noexcept {
     Context here;
     switch_into(task, here);
 }
@@ -214,6 +228,7 @@ void give_up(Task& self, const char* why) noexcept {
         stop_group(*scope, true);
     }
     leave_all_handlers();
+    while (GiveUpHook* hook = self.hooks.pop_front()) hook->on_given_up();
     self.group->forget(self);
     self.result->given_up = true;
     self.core->report_fault(*self.result, why);
@@ -222,7 +237,7 @@ void give_up(Task& self, const char* why) noexcept {
     careful_exit(self.context, successor(self));
 }
 
-[[gnu::noinline]] void visit(Task& task, void (*function)(void*) noexcept, void* argument) noexcept {
+WEFT_NOINLINE void visit(Task& task, void (*function)(void*) noexcept, void* argument) noexcept {
     Visit errand;
     errand.function = function;
     errand.argument = argument;

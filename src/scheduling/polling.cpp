@@ -10,21 +10,21 @@ namespace {
 constexpr std::size_t prefetch_distance = 12;
 
 // For a poll that was disturbed.
-[[gnu::noinline]] bool still_wanted(Registration& wait) noexcept {
+WEFT_NOINLINE bool still_wanted(Registration& wait) noexcept {
     if (!wait.task->has(flag::paused) && is_open(wait)) return true;
     disarm(wait);
     return false;
 }
 
 // The predicate may have ended the suspension itself, even with another error.
-[[gnu::noinline]] void keep_error(Task& task) noexcept {
+WEFT_NOINLINE void keep_error(Task& task) noexcept {
     if (task.wait_error != nullptr) task.core->report("a wait", task.wait_error);
     task.wait_error = std::current_exception();
 }
 
 enum class Answer : std::uint8_t { No, Yes, Threw };
 
-[[gnu::noinline]] void act_on(Registration& wait, Answer answer) noexcept {
+WEFT_NOINLINE void act_on(Registration& wait, Answer answer) noexcept {
     Task& task = *wait.task;
     prefetch_lines(&task, Task::hot_lines);
     prefetch_wait_frames(task);
@@ -65,8 +65,8 @@ void run_polls(Core& core, Timeline& timeline) noexcept {
     timeline.polling = &scope;
     queue.for_each_due([&](const AlarmQueue::Alarm& alarm) {
         const std::uint32_t ahead = queue.slot_ahead(prefetch_distance);
-        __builtin_prefetch(&table[ahead]);
-        __builtin_prefetch(&table.poll(ahead));
+        WEFT_PREFETCH(&table[ahead]);
+        WEFT_PREFETCH(&table.poll(ahead));
 
         WaitTable::Poll* poll = &table.poll(alarm.slot);
         if (poll->disturbed) [[unlikely]] {

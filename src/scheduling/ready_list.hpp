@@ -72,16 +72,16 @@ private:
 
 // Fetches what resuming will touch: the record of a coroutine far ahead, and the frames of a nearer one,
 // whose record has arrived by now.
-[[gnu::always_inline]] inline void prefetch_tasks(const HotTask* near, const HotTask* far) noexcept {
-    __builtin_prefetch(far);
+WEFT_ALWAYS_INLINE inline void prefetch_tasks(const HotTask* near, const HotTask* far) noexcept {
+    WEFT_PREFETCH(far);
     prefetch_lines(near->context.stopped_at, 2);
 }
 
 // The same off the plain path, where a coroutine is likely to end or to leave other waits, and so to touch
 // its whole record and more frames.
-[[gnu::always_inline]] inline void prefetch_whole_tasks(const HotTask* near, const HotTask* far) noexcept {
+WEFT_ALWAYS_INLINE inline void prefetch_whole_tasks(const HotTask* near, const HotTask* far) noexcept {
     constexpr std::size_t most_frame_lines = 12;
-    __builtin_prefetch(far);
+    WEFT_PREFETCH(far);
     if ((near->flags & flag::absent) != 0) return;
     prefetch_lines(near, sizeof(Task) / 64);
     const auto* frames = static_cast<const std::byte*>(near->context.stopped_at) - 128;

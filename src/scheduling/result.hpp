@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/scheduling/list.hpp>
+#include <weft/base/list.hpp>
 #include <weft/scheduling/start.hpp>
 
 #include <exception>

@@ -13,13 +13,13 @@ using detail::Core;
 using detail::FrameStep;
 using detail::HostScope;
 
-[[noreturn, gnu::cold]] void refuse_nested_tick() {
+[[noreturn]] WEFT_COLD void refuse_nested_tick() {
     throw UsageError(
         "weft: a scheduler was ticked from inside one of its own coroutines or callbacks. Wait with yield_ "
         "instead.");
 }
 
-[[noreturn, gnu::cold]] void refuse_dt(double dt) {
+[[noreturn]] WEFT_COLD void refuse_dt(double dt) {
     throw std::invalid_argument("weft: dt must be from 0 to 4e9 seconds, not " + std::to_string(dt) + ".");
 }
 

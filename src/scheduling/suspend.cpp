@@ -23,14 +23,14 @@ static_assert(record_distance <= ReadyList::lookahead);
                      " waited inside a wait object's park() or withdraw(), which must return at once.");
 }
 
-[[gnu::always_inline]] inline Task& waiting_task() {
+WEFT_ALWAYS_INLINE inline Task& waiting_task() {
     Task& self = running_task("yield_ or another wait was called");
     if (self.has(flag::parking)) refuse_nested_wait(self);
     return self;
 }
 
 // A stop has come before the wait could throw, so its error has nowhere else to go.
-[[gnu::cold]] void report_overtaken_error(Task& self) noexcept {
+WEFT_COLD void report_overtaken_error(Task& self) noexcept {
     const std::exception_ptr error = std::exchange(self.wait_error, nullptr);
     try {
         std::rethrow_exception(error);
@@ -53,7 +53,7 @@ Verdict come_back(Task& self) noexcept {
     return self.has(flag::closing) ? Verdict::ReturnAtOnce : judge_wait(self);
 }
 
-[[gnu::always_inline]] inline void switch_away(Task& self) noexcept {
+WEFT_ALWAYS_INLINE inline void switch_away(Task& self) noexcept {
     const ExceptionState& exceptions = exception_state();
     if (exceptions.uncaught != 0) self.flags |= flag::unwinding;
     observe_suspend(self);
@@ -61,7 +61,7 @@ Verdict come_back(Task& self) noexcept {
     if (&next != &self.context) switch_context(self.context, next, exceptions);
 }
 
-[[gnu::noinline]] void wait_a_frame_carefully(SourceLocation where) {
+WEFT_NOINLINE void wait_a_frame_carefully(SourceLocation where) {
     Task& self = waiting_task();
     Verdict verdict = self.has(flag::stopping) ? judge_wait(self) : Verdict::Wait;
     if (verdict == Verdict::Wait) {
@@ -73,7 +73,7 @@ Verdict come_back(Task& self) noexcept {
     if (verdict == Verdict::Throw) throw StopSignal{};
 }
 
-[[gnu::noinline]] void resume_carefully() {
+WEFT_NOINLINE void resume_carefully() {
     Task& self = *this_thread.running;
     if (self.flags != 0 && come_back(self) == Verdict::Throw) throw StopSignal{};
 }
@@ -100,7 +100,7 @@ void park_all(Task& self, const WaitRef* waits, std::size_t count) {
 }
 
 // Parks the waits that are not null, which are not ready, in `room`.
-[[gnu::always_inline]] inline Verdict park_and_wait(Task& self, const WaitRef* waits, std::size_t count,
+WEFT_ALWAYS_INLINE inline Verdict park_and_wait(Task& self, const WaitRef* waits, std::size_t count,
                                                     std::size_t needed, Registration* room) {
     self.waits = room;
     self.needed = static_cast<std::uint32_t>(needed);
@@ -132,7 +132,7 @@ private:
 };
 
 // Has a frame of its own, so that a stop need not clean it up.
-[[gnu::noinline]] Verdict wait_for_several(Task& self, const WaitRef* waits, std::size_t count,
+WEFT_NOINLINE Verdict wait_for_several(Task& self, const WaitRef* waits, std::size_t count,
                                            std::size_t needed, std::size_t& last) {
     Scratch<WaitRef> unready(count);
     for (std::size_t index = 0; index < count; ++index) {
@@ -161,7 +161,7 @@ using detail::Verdict;
 
 // The plain resume path: straight from this coroutine to the next that waited a frame. Everything unusual
 // about either of them shows in its flags, so one test covers it all.
-[[gnu::noinline]] void suspend_for_frame(SourceLocation where) {
+WEFT_NOINLINE void suspend_for_frame(SourceLocation where) {
     using namespace detail;
     Task* self = this_thread.running;
     if (self == nullptr) [[unlikely]]
@@ -188,7 +188,7 @@ using detail::Verdict;
         return resume_carefully();
 }
 
-[[gnu::noinline]] bool suspend_on(WaitRef wait, SourceLocation where) {
+WEFT_NOINLINE bool suspend_on(WaitRef wait, SourceLocation where) {
     Task& self = detail::waiting_task();
     Verdict verdict = self.has(detail::flag::stopping) ? judge_wait(self) : Verdict::Wait;
     if (verdict != Verdict::Throw && detail::Access::ops(wait)->ready(detail::Access::object(wait)))
@@ -224,7 +224,7 @@ bool waits_are_cut_short() noexcept {
 
 void yield_break() {
     // Either way, catch (...) cannot undo it.
-    const bool in_generator = detail::shared_stacks::mark_ending(__builtin_frame_address(0));
+    const bool in_generator = detail::shared_stacks::mark_ending(WEFT_FRAME_ADDRESS());
     if (!in_generator) {
         Task& self = detail::running_task("yield_break() was called");
         if (self.stops_thrown == 0) self.flags |= detail::flag::broke;

@@ -3,7 +3,9 @@
 #include "fiber/context.hpp"
 #include "scheduling/registration.hpp"
 
-#include <weft/scheduling/list.hpp>
+#include <weft/base/list.hpp>
+#include <weft/scheduling/coroutine_local.hpp>
+#include <weft/scheduling/guards.hpp>
 #include <weft/scheduling/start.hpp>
 
 #include <array>
@@ -114,19 +116,21 @@ struct Task : WaitingTask, Link<InGroup>, Link<InCore>, Link<InStarter> {
     List<Group, InParent> scopes;
     List<Task, InStarter> kept;  // children whose handles it holds in local variables
     List<Registration> joiners;
+    List<GiveUpHook> hooks;
+    std::unique_ptr<LocalValue> locals;
 };
 
 inline std::span<Registration> waits_of(const Task& task) noexcept { return {task.waits, task.wait_count}; }
 
-[[gnu::always_inline]] inline void prefetch_lines(const void* first, std::size_t count) noexcept {
-#pragma GCC unroll 8
+WEFT_ALWAYS_INLINE inline void prefetch_lines(const void* first, std::size_t count) noexcept {
+WEFT_UNROLL
     for (std::size_t line = 0; line < count; ++line) {
-        __builtin_prefetch(static_cast<const std::byte*>(first) + 64 * line);
+        WEFT_PREFETCH(static_cast<const std::byte*>(first) + 64 * line);
     }
 }
 
 // The frames that a coroutine returns through from a wait, and those that it calls to make the next.
-[[gnu::always_inline]] inline void prefetch_wait_frames(const Task& task) noexcept {
+WEFT_ALWAYS_INLINE inline void prefetch_wait_frames(const Task& task) noexcept {
     prefetch_lines(static_cast<const std::byte*>(task.context.stopped_at) - 128, 6);
 }
 

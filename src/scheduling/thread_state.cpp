@@ -2,6 +2,7 @@
 
 #include "scheduling/waiting.hpp"
 
+#include <weft/scheduling/error_sink.hpp>
 #include <weft/scheduling/guards.hpp>
 
 #include <atomic>
@@ -129,6 +130,69 @@ double game_time() {
     return group.offset + current_timeline().clocks.time() * group.rate +
            (task != nullptr ? task->game_bias : 0);
 }
+
+Scheduler* Scheduler::find_current() noexcept {
+    const detail::Core* core = detail::existing_current_core();
+    return core != nullptr ? core->facade : nullptr;
+}
+
+const SchedulerOptions& Scheduler::options() const noexcept { return core_->options; }
+
+ErrorSink ErrorSink::current() noexcept {
+    ErrorSink sink;
+    if (const detail::Core* core = detail::existing_current_core()) sink.scheduler_ = core->id;
+    return sink;
+}
+
+void ErrorSink::report(const char* source, const std::exception_ptr& error) const noexcept {
+    detail::report_from_any_thread(scheduler_, source, error);
+}
+
+CoroutineKey this_coroutine_key() noexcept {
+    const detail::Task* task = this_thread.running;
+    return task != nullptr ? CoroutineKey{task->id, task->core->id} : CoroutineKey{};
+}
+
+namespace detail {
+
+std::uint64_t new_local_key() noexcept {
+    static std::atomic<std::uint64_t> last{0};
+    return ++last;
+}
+
+static LocalValue* local_of(const Task* task, std::uint64_t key) noexcept {
+    LocalValue* local = task != nullptr ? task->locals.get() : nullptr;
+    while (local != nullptr && local->key != key) local = local->next.get();
+    return local;
+}
+
+LocalValue* find_local(std::uint64_t key) noexcept { return local_of(reading_task(), key); }
+
+LocalValue* find_local(std::uint64_t key, const Coroutine<>& coroutine) noexcept {
+    return local_of(coroutine.is_done() ? nullptr : Access::result(coroutine)->task, key);
+}
+
+LocalValue& add_local(std::uint64_t key, std::unique_ptr<LocalValue> (*make)(std::uint64_t)) {
+    if (LocalValue* found = find_local(key)) return *found;
+    auto* task = const_cast<Task*>(reading_task());
+    if (task == nullptr) refuse_outside_coroutine("a CoroutineLocal was used");
+    std::unique_ptr<LocalValue> made = make(key);
+    made->next = std::move(task->locals);
+    return *(task->locals = std::move(made));
+}
+
+}  // namespace detail
+
+double Coroutine<>::own_time(ClockId clock) const {
+    if (is_done()) throw UsageError("weft: a coroutine that is done has no clocks.");
+    return own_now(*result_->task, static_cast<std::size_t>(clock));
+}
+
+std::uint64_t Coroutine<>::own_frames() const {
+    return static_cast<std::uint64_t>(own_time(static_cast<ClockId>(detail::frame_clock)));
+}
+
+std::uint64_t own_frames() { return this_coroutine().own_frames(); }
 
 double own_time(ClockId clock) {
     return own_now(detail::running_task("own_time() was called"), static_cast<std::size_t>(clock));

@@ -99,7 +99,7 @@ void Timeline::run_all_waiters() {
     run_woken();
 }
 
-[[gnu::noinline]] void Timeline::run_from(Source source, Task* first) {
+WEFT_NOINLINE void Timeline::run_from(Source source, Task* first) {
     source_ = source;
     exceptions = &exception_state();
     if (Task* task = first != nullptr ? first : next()) {

@@ -30,7 +30,7 @@ AlarmQueue& queue_of(const Registration& wait) {
 
 constexpr std::uint64_t never = ~std::uint64_t{0};
 
-[[gnu::always_inline]] inline std::uint64_t key_of(const Registration& wait) noexcept {
+WEFT_ALWAYS_INLINE inline std::uint64_t key_of(const Registration& wait) noexcept {
     if (wait.trigger != Trigger::Time) return 0;
     const Task& task = *wait.task;
     const double speed = rate(task, wait.index);
@@ -42,7 +42,7 @@ constexpr std::uint64_t never = ~std::uint64_t{0};
     return due <= static_cast<double>(Clocks::last_frame) ? static_cast<std::uint64_t>(due) : never;
 }
 
-[[noreturn, gnu::noinline]] void refuse_nan(const Task& task) {
+[[noreturn]] WEFT_NOINLINE void refuse_nan(const Task& task) {
     throw std::invalid_argument("weft: " + label(*task.result) + " asked to wait for NaN seconds.");
 }
 

@@ -9,7 +9,7 @@ using detail::Registration;
 using detail::Trigger;
 
 // Most wakers are used by a coroutine of their own scheduler.
-[[gnu::always_inline]] inline const detail::Core* home_of(std::uint32_t scheduler) noexcept {
+WEFT_ALWAYS_INLINE inline const detail::Core* home_of(std::uint32_t scheduler) noexcept {
     const detail::Task* running = detail::this_thread.running;
     if (running != nullptr && running->core->id == scheduler) [[likely]]
         return running->core;
@@ -17,7 +17,7 @@ using detail::Trigger;
 }
 
 // Null if the waker is stale, or this is not its scheduler's thread.
-[[gnu::always_inline]] inline Registration* open_wait(std::uint32_t scheduler, std::uint32_t slot,
+WEFT_ALWAYS_INLINE inline Registration* open_wait(std::uint32_t scheduler, std::uint32_t slot,
                                                       std::uint64_t ticket) noexcept {
     const detail::Core* core = home_of(scheduler);
     Registration* wait = core != nullptr ? core->waits.find(slot, ticket) : nullptr;
@@ -32,6 +32,8 @@ void Waker::wake() const noexcept {
     if (core == nullptr) return detail::Inbox::wake(scheduler_, slot_, ticket_);
     if (Registration* wait = core->waits.find(slot_, ticket_)) end_by_waker(*wait);
 }
+
+void Waker::wake_here() const noexcept { wake(); }
 
 bool Waker::offer() const noexcept {
     Registration* wait = open_wait(scheduler_, slot_, ticket_);

@@ -1,6 +1,6 @@
 #include <weft/vocabulary/background.hpp>
 
-#include "fiber/immortal.hpp"
+#include <weft/base/immortal.hpp>
 #include "fiber/shared_across_threads.hpp"
 #include "scheduling/thread_state.hpp"
 #include "vocabulary/operation.hpp"

@@ -126,7 +126,7 @@ void step_carefully(GeneratorState* state) {
 
 void yield_carefully(GeneratorState& state, void* element) {
     Fiber& fiber = fiber_of(state);
-    if (!fiber.is_running() || !fiber.stack().contains(__builtin_frame_address(0))) {
+    if (!fiber.is_running() || !fiber.stack().contains(WEFT_FRAME_ADDRESS())) {
         throw UsageError("weft: a Generator's yield was called from outside its own body.");
     }
     // The body has swallowed its yield_break().

@@ -83,7 +83,7 @@ void Owner::add_named(std::string name, detail::NamedScript script) {
     as_owner(checked_group()).scripts.insert_or_assign(std::move(name), std::move(script));
 }
 
-[[gnu::noinline]] Coroutine<> Owner::start_named(std::string_view name,
+WEFT_NOINLINE Coroutine<> Owner::start_named(std::string_view name,
                                                  const detail::NamedArgument* arguments, std::size_t count) {
     detail::OwnerGroup& owner = as_owner(checked_group());
     const auto found = owner.scripts.find(name);
@@ -93,7 +93,7 @@ void Owner::add_named(std::string name, detail::NamedScript script) {
     }
     const detail::NamedScript script = found->second;  // The coroutine may replace it, or destroy this owner.
     Coroutine<> started = script(owner, name, arguments, count);
-    if (!started.is_done()) detail::Access::result(started)->task->started_from = __builtin_return_address(0);
+    if (!started.is_done()) detail::Access::result(started)->task->started_from = WEFT_RETURN_ADDRESS();
     return started;
 }
 

@@ -2,6 +2,8 @@
 
 // The little of the fiber layer that code inlined into the user's must see.
 
+#include <weft/base/compiler.hpp>
+
 #include <cstddef>
 #include <cstdint>
 
@@ -34,7 +36,7 @@ struct Transfer {
 
 // The C++ runtime's record of one thread's exceptions, as the Itanium ABI lays it out. Boost does not
 // switch it. In weft it is empty at every switch: a fiber that has any keeps it on its own stack meanwhile.
-struct [[gnu::may_alias]] ExceptionState {
+struct WEFT_MAY_ALIAS ExceptionState {
     void* caught = nullptr;
     unsigned int uncaught = 0;
 

@@ -67,5 +67,7 @@ struct Seconds {
 /// It starts from its starter's reading, and only differences mean anything. Throws UsageError outside a
 /// coroutine.
 [[nodiscard]] double own_time(ClockId clock);
+/// The same for the count of frames.
+[[nodiscard]] std::uint64_t own_frames();
 
 }  // namespace weft

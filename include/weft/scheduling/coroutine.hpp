@@ -100,6 +100,11 @@ public:
     /// Pauses it for as long as the token lives. Holds are counted.
     [[nodiscard]] PauseToken hold() const;
 
+    /// What `weft::own_time()` would give inside it now. Throws UsageError if it is done.
+    [[nodiscard]] double own_time(ClockId clock) const;
+    /// What `weft::own_frames()` would give inside it now. Throws UsageError if it is done.
+    [[nodiscard]] std::uint64_t own_frames() const;
+
     /// Fast-forwards it, and the children it waits for, through virtual frames on a clock of their own.
     /// If one of them is running, that begins at the end of the frame.
     void skip() const;
@@ -165,5 +170,17 @@ public:
 
 /// A handle to the calling coroutine. Throws UsageError outside one.
 [[nodiscard]] Coroutine<> this_coroutine();
+
+/// Tells a coroutine from every other in the process, live or done. It is all zeros for none.
+struct CoroutineKey {
+    std::uint64_t id = 0;         ///< As `Coroutine::id()`.
+    std::uint32_t scheduler = 0;  ///< A number for its scheduler.
+
+    /// Whether both stand for the same coroutine.
+    bool operator==(const CoroutineKey&) const noexcept = default;
+};
+
+/// The key of the calling coroutine, if there is one. It costs less than a handle.
+[[nodiscard]] CoroutineKey this_coroutine_key() noexcept;
 
 }  // namespace weft

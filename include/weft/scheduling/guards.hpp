@@ -1,8 +1,12 @@
 #pragma once
 
+#include <weft/base/list.hpp>
 #include <weft/scheduling/coroutine.hpp>
 
 namespace weft {
+
+/// Tells a Shield that a destructor is running: `const Shield shield(InDestructor{});`.
+struct InDestructor {};
 
 /// While one lives, the calling coroutine's waits work as usual, and a stop is put off until the next wait
 /// outside it. A destructor or `noexcept` function that waits must hold one. Outside a coroutine it does
@@ -11,8 +15,12 @@ namespace weft {
 /// The destructor of a member Owner or of the Scheduler cannot wait, and overrides it.
 class Shield {
 public:
-    /// Leave the argument alone: it tells weft whether this is a destructor, where no stop may be thrown.
-    explicit Shield(const char* function = __builtin_FUNCTION()) noexcept;
+    /// For a destructor, and for any function that a destructor calls. No stop is ever thrown inside it: when
+    /// it is overridden, waits return at once.
+    explicit Shield(InDestructor /*tag*/) noexcept;
+    /// For any other code. Leave the argument alone: written in a destructor's own body, this too is a
+    /// destructor's shield.
+    explicit Shield(const char* function = WEFT_CALLER_FUNCTION()) noexcept;
     Shield(const Shield&) = delete;
     Shield& operator=(const Shield&) = delete;
     /// Does not throw, even if a stop is pending.
@@ -54,6 +62,29 @@ public:
 
 private:
     Coroutine<> coroutine_;
+};
+
+/// A base for something that a coroutine holds, such as a lock, and must lose if it is given up: its
+/// destructors then never run.
+class GiveUpHook : detail::Link<GiveUpHook> {
+public:
+    /// Attaches it to the calling coroutine, if there is one, and to no other. That lasts until `detach()`, or
+    /// until either ends.
+    void attach() noexcept;
+    /// Attaches it to none.
+    void detach() noexcept { unlink(); }
+
+    /// Called once it has been detached, if its coroutine is given up. It cannot wait.
+    virtual void on_given_up() noexcept = 0;
+
+protected:
+    /// Attached to none.
+    GiveUpHook() noexcept = default;
+    /// Detaches it.
+    ~GiveUpHook() { unlink(); }
+
+private:
+    friend class detail::List<GiveUpHook>;
 };
 
 /// Whether the calling coroutine is being skipped, so that it may leave out a sound. False during a NoSkip.

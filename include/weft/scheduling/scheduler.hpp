@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/scheduling/clock.hpp>
-#include <weft/scheduling/list.hpp>
+#include <weft/base/list.hpp>
 #include <weft/scheduling/phase.hpp>
 #include <weft/scheduling/start.hpp>
 
@@ -88,6 +88,10 @@ public:
     /// The scheduler that free functions use: that of the coroutine, callback, predicate, posted function
     /// or `create()` under way; else the one made current; else `instance()`.
     static Scheduler& current();
+    /// As `current()`, but null where that would have to make this thread's default scheduler.
+    [[nodiscard]] static Scheduler* find_current() noexcept;
+    /// What it was made with.
+    [[nodiscard]] const SchedulerOptions& options() const noexcept;
     /// For engine code that makes Owners and starts scripts.
     [[nodiscard]] CurrentGuard make_current();
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/base/compiler.hpp>
+
 namespace weft {
 
 /// A line of the caller's source, for diagnostics. Functions take one as a last, defaulted parameter.
@@ -9,8 +11,8 @@ struct SourceLocation {
     int line = 0;                ///< Counted from 1.
 
     /// As a default argument, the place of the call.
-    static constexpr SourceLocation current(const char* in_file = __builtin_FILE(),
-                                            int at_line = __builtin_LINE()) noexcept {
+    static constexpr SourceLocation current(const char* in_file = WEFT_CALLER_FILE(),
+                                            int at_line = WEFT_CALLER_LINE()) noexcept {
         return {in_file, at_line};
     }
 };

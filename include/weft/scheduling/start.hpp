@@ -89,7 +89,7 @@ void run_copies(ValueSlot& slot, F function, Args... args) {
 // A variadic call cannot take a SourceLocation, so this and such callers are inlined: launch() then returns
 // straight to the user's code, and that address tells diagnostics the place.
 template <class F, class... Args>
-[[gnu::always_inline]] inline Coroutine<Returned<F, Args...>> start(Group* group, StartOptions* options,
+WEFT_ALWAYS_INLINE inline Coroutine<Returned<F, Args...>> start(Group* group, StartOptions* options,
                                                                     SourceLocation where, F&& function,
                                                                     Args&&... args) {
     using R = Returned<F, Args...>;
@@ -134,14 +134,14 @@ public:
     /// Starts `function(args...)`.
     template <class F, class... Args>
     requires(sizeof...(Args) > 0 && Startable<F, Args...>)
-        [[gnu::always_inline]] inline auto start_coroutine(F&& function, Args&&... args) {
+        WEFT_ALWAYS_INLINE inline auto start_coroutine(F&& function, Args&&... args) {
         return detail::start(&group(), nullptr, {}, std::forward<F>(function), std::forward<Args>(args)...);
     }
 
     /// Starts `function(args...)` with a name or a stack size.
     template <class F, class... Args>
     requires(sizeof...(Args) > 0 && Startable<F, Args...>)
-        [[gnu::always_inline]] inline auto start_coroutine(StartOptions options, F&& function,
+        WEFT_ALWAYS_INLINE inline auto start_coroutine(StartOptions options, F&& function,
                                                            Args&&... args) {
         return detail::start(&group(), &options, {}, std::forward<F>(function), std::forward<Args>(args)...);
     }
@@ -174,14 +174,14 @@ auto start_coroutine(StartOptions options, F&& function, SourceLocation where = 
 /// Starts `function(args...)` on the current scheduler and owner.
 template <class F, class... Args>
 requires(sizeof...(Args) > 0 && Startable<F, Args...>)
-    [[gnu::always_inline]] inline auto start_coroutine(F&& function, Args&&... args) {
+    WEFT_ALWAYS_INLINE inline auto start_coroutine(F&& function, Args&&... args) {
     return detail::start(nullptr, nullptr, {}, std::forward<F>(function), std::forward<Args>(args)...);
 }
 
 /// Starts `function(args...)` on the current scheduler and owner, with a name or a stack size.
 template <class F, class... Args>
 requires(sizeof...(Args) > 0 && Startable<F, Args...>)
-    [[gnu::always_inline]] inline auto start_coroutine(StartOptions options, F&& function, Args&&... args) {
+    WEFT_ALWAYS_INLINE inline auto start_coroutine(StartOptions options, F&& function, Args&&... args) {
     return detail::start(nullptr, &options, {}, std::forward<F>(function), std::forward<Args>(args)...);
 }
 

@@ -69,7 +69,7 @@ public:
     /// Borrows `wait`.
     template <Waitable W>
     WaitRef(W& wait) noexcept
-        : object_(const_cast<void*>(static_cast<const void*>(__builtin_addressof(wait)))),
+        : object_(const_cast<void*>(static_cast<const void*>(WEFT_ADDRESS_OF(wait)))),
           ops_(&detail::wait_ops<W>) {}
 
 private:

@@ -55,6 +55,9 @@ public:
     /// another thread, in the next Update. A paused coroutine keeps the wake until it is resumed.
     void wake() const noexcept;
 
+    /// As `wake()`, for an object that only its scheduler's thread uses, such as an Event. It takes no lock.
+    void wake_here() const noexcept;
+
     /// As `wake()`, for handing something over: does nothing and returns false if the coroutine is paused
     /// or the waker is stale. When the pause ends, the wait object's `unpaused()` is called, if it has one.
     [[nodiscard]] bool offer() const noexcept;

@@ -44,7 +44,7 @@ void unwind_generator(GeneratorState& state);
 [[noreturn]] void refuse_missing_element();
 [[noreturn]] void refuse_unknown_element();
 
-[[gnu::always_inline]] inline bool move_next(GeneratorState* state) {
+WEFT_ALWAYS_INLINE inline bool move_next(GeneratorState* state) {
     const ExceptionState* condition = plain_jump_condition;
     if (state != nullptr && state->current != nullptr && condition->bits() == 0) [[likely]] {
         state->current = nullptr;
@@ -56,7 +56,7 @@ void unwind_generator(GeneratorState& state);
     return state->current != nullptr || finish_generator(state);
 }
 
-[[gnu::always_inline]] inline void yield_element(GeneratorState& state, void* element) {
+WEFT_ALWAYS_INLINE inline void yield_element(GeneratorState& state, void* element) {
     const bool in_body = reinterpret_cast<std::uintptr_t>(element) - state.stack_low < state.stack_size;
     if (in_body && state.condition->bits() == 0) [[likely]] {
         state.current = element;
@@ -123,7 +123,7 @@ public:
         /// returns. A wait object yielded here is only a value.
         template <class Value = T>
         requires std::convertible_to<Value, T>
-        [[gnu::always_inline]] void operator()(Value&& value) const {
+        WEFT_ALWAYS_INLINE void operator()(Value&& value) const {
             T element = std::forward<Value>(value);
             if constexpr (detail::AnyLike<T>) state_->wait_on_any = waiter_for<std::decay_t<Value>>();
             detail::yield_element(*state_, std::addressof(element));
@@ -158,7 +158,7 @@ public:
             return *this;
         }
         void operator++(int) { ++*this; }
-        [[gnu::always_inline]] bool operator==(Sentinel /*end*/) const {
+        WEFT_ALWAYS_INLINE bool operator==(Sentinel /*end*/) const {
             if (std::exchange(behind_, false) && !ended_) ended_ = !detail::move_next(state_);
             return ended_ || state_->current == nullptr;
         }
@@ -184,7 +184,7 @@ public:
 
     /// Runs the body up to its next element. Returns false at the end, and rethrows what the body threw.
     /// Throws UsageError if the body is running.
-    [[gnu::always_inline]] bool move_next() { return detail::move_next(fiber_.get()); }
+    WEFT_ALWAYS_INLINE bool move_next() { return detail::move_next(fiber_.get()); }
 
     /// The element, valid until the next step. Throws UsageError if there is none.
     [[nodiscard]] T& current() const {

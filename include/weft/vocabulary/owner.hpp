@@ -59,8 +59,8 @@ public:
     /// exactly the parameters' types; a string literal may stand for a string or string view, and
     /// `std::ref(x)` for a reference.
     template <std::convertible_to<std::string_view> Name, class... Args>
-    [[gnu::always_inline]] Coroutine<> start_coroutine(const Name& name, Args&&... args) {
-        return [&](std::decay_t<Args>... copies) __attribute__((always_inline)) {
+    WEFT_ALWAYS_INLINE Coroutine<> start_coroutine(const Name& name, Args&&... args) {
+        return [&](std::decay_t<Args>... copies) WEFT_ALWAYS_INLINE_LAMBDA {
             const std::initializer_list<detail::NamedArgument> arguments{
                 {&detail::type_tag<std::decay_t<Args>>, std::addressof(copies)}...};
             return start_named(name, arguments.begin(), arguments.size());
@@ -73,7 +73,7 @@ public:
     /// on however its holder ends. The coroutine's name is the id.
     template <class F, class... Args>
     requires(Startable<F, Args...>)
-        [[gnu::always_inline]] Coroutine<detail::Returned<F, Args...>> start_locked(LockOptions options,
+        WEFT_ALWAYS_INLINE Coroutine<detail::Returned<F, Args...>> start_locked(LockOptions options,
                                                                                     F&& function,
                                                                                     Args&&... args) {
         detail::check(options);

@@ -23,7 +23,7 @@ CallStack CallStacks::of(Task& task) const {
 
     const void* innermost = task.context.stopped_at;
     if (&task == this_thread.running) {
-        innermost = __builtin_frame_address(0);
+        innermost = WEFT_FRAME_ADDRESS();
         unwind_caller(unwinding);
     } else if (!unwind_suspended(task.context, unwinding)) {
         // The unwinder must then run on the coroutine's stack, which must have room for it.

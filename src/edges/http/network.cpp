@@ -3,7 +3,7 @@
 #include "edges/http/exchange.hpp"
 #include "edges/http/file.hpp"
 #include "edges/http/thread.hpp"
-#include "fiber/immortal.hpp"
+#include <weft/base/immortal.hpp>
 
 #include <algorithm>
 #include <csignal>

@@ -1,7 +1,7 @@
 #include <weft/www.hpp>
 
 #include "edges/http/network.hpp"
-#include "fiber/immortal.hpp"
+#include <weft/base/immortal.hpp>
 
 namespace weft {
 namespace detail {

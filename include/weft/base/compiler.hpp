@@ -1,0 +1,42 @@
+#pragma once
+
+// The one header that knows the compilers' attributes and builtins. These are for g++ and clang.
+
+/// @cond
+
+#define WEFT_ALWAYS_INLINE [[gnu::always_inline]]
+// The same, in the place after a lambda's parameters.
+#define WEFT_ALWAYS_INLINE_LAMBDA __attribute__((always_inline))
+#define WEFT_NOINLINE [[gnu::noinline]]
+// Never inlined, and callers assume nothing about its body, even with link-time optimisation.
+#if __has_cpp_attribute(gnu::noipa)
+#define WEFT_OPAQUE [[gnu::noipa]]
+#else
+#define WEFT_OPAQUE [[gnu::noinline]]
+#endif
+#define WEFT_COLD [[gnu::cold]]
+#define WEFT_USED [[gnu::used]]
+#define WEFT_WEAK [[gnu::weak]]
+#define WEFT_MAY_ALIAS [[gnu::may_alias]]
+// The function runs when the program exits or its library is unloaded, after the destructors of statics.
+#define WEFT_RUN_AT_UNLOAD [[gnu::destructor]]
+#define WEFT_NO_SANITIZE(...) __attribute__((no_sanitize(__VA_ARGS__)))
+
+#define WEFT_UNROLL _Pragma("GCC unroll 8")
+// For the rest of the file: offsetof on classes that have bases, none of them virtual.
+#define WEFT_ALLOW_OFFSETOF _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")
+
+#define WEFT_UNLIKELY(condition) (__builtin_expect(static_cast<long>(condition), 0) != 0)
+#define WEFT_PREFETCH(address) __builtin_prefetch(address)
+#define WEFT_ADDRESS_OF(object) __builtin_addressof(object)
+#define WEFT_FRAME_ADDRESS() __builtin_frame_address(0)
+#define WEFT_RETURN_ADDRESS() __builtin_return_address(0)
+// Keeps the optimiser from merging two calls of the function that holds it.
+#define WEFT_SIDE_EFFECT() asm volatile("")
+
+// As default arguments, these describe the caller.
+#define WEFT_CALLER_FILE() __builtin_FILE()
+#define WEFT_CALLER_LINE() __builtin_LINE()
+#define WEFT_CALLER_FUNCTION() __builtin_FUNCTION()
+
+/// @endcond

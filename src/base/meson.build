@@ -1,0 +1,1 @@
+weft_sources += files('assert.cpp')
