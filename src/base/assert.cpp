@@ -11,7 +11,8 @@ void fatal(const char* message) noexcept {
 }
 
 void assertion_failed(const char* condition, const char* file, int line) noexcept {
-    std::fprintf(stderr, "weft: %s:%d: `%s` does not hold. This is a fault in weft.\n", file, line, condition);
+    std::fprintf(stderr, "weft: %s:%d: `%s` does not hold. This is a fault in weft.\n", file, line,
+                 condition);
     std::abort();
 }
 

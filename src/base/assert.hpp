@@ -16,6 +16,7 @@ constexpr bool assertions_are_on = false;
 }  // namespace weft::detail
 
 // States what the code relies on. It is checked with -Dassertions=true, and only compiled otherwise.
-#define WEFT_ASSERT(condition)                                                 \
-    (!::weft::detail::assertions_are_on || (condition) ? static_cast<void>(0) \
-                                                       : ::weft::detail::assertion_failed(#condition, __FILE__, __LINE__))
+#define WEFT_ASSERT(condition)                         \
+    (!::weft::detail::assertions_are_on || (condition) \
+         ? static_cast<void>(0)                        \
+         : ::weft::detail::assertion_failed(#condition, __FILE__, __LINE__))

@@ -88,8 +88,8 @@ void prepare_stack(std::byte* low, std::size_t /*size*/, std::size_t guard_size)
 void discard(std::byte* start, std::size_t size) noexcept { madvise(start, size, MADV_DONTNEED); }
 
 // Reads whole pages of a stack, the sanitizers' red zones included.
-WEFT_NO_SANITIZE("address", "thread") std::size_t used_depth(const std::byte* low,
-                                                                         std::size_t size) noexcept {
+WEFT_NO_SANITIZE("address", "thread")
+std::size_t used_depth(const std::byte* low, std::size_t size) noexcept {
     const std::size_t page = page_size();
     std::array<unsigned char, 256> resident{};
     for (std::size_t done = 0; done < size; done += resident.size() * page) {

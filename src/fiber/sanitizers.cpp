@@ -89,8 +89,7 @@ void create(Fiber& fiber, const std::byte* low, std::size_t size) noexcept {
 }
 
 // The switch may free this fiber's fake stack, so this frame must not be on it.
-WEFT_NO_SANITIZE("address") void announce(void** fake_stack, Fiber& from,
-                                                      const Fiber& to) noexcept {
+WEFT_NO_SANITIZE("address") void announce(void** fake_stack, Fiber& from, const Fiber& to) noexcept {
     if (__tsan_get_current_fiber != nullptr) {
         from.thread = __tsan_get_current_fiber();
         if (fake_stack == nullptr) last.finished_thread = from.thread;

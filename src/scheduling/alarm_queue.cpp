@@ -103,8 +103,8 @@ WEFT_NOINLINE void AlarmQueue::make_room() {
 }
 
 WEFT_ALWAYS_INLINE inline AlarmQueue::Alarm AlarmQueue::arm(const Registration& registration,
-                                                                std::uint64_t key,
-                                                                WaitTable::Alarm state) noexcept {
+                                                            std::uint64_t key,
+                                                            WaitTable::Alarm state) noexcept {
     ++live_;
     WaitTable::Slot& slot = (*table_)[registration.slot];
     slot.alarm = state;

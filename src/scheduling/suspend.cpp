@@ -101,7 +101,7 @@ void park_all(Task& self, const WaitRef* waits, std::size_t count) {
 
 // Parks the waits that are not null, which are not ready, in `room`.
 WEFT_ALWAYS_INLINE inline Verdict park_and_wait(Task& self, const WaitRef* waits, std::size_t count,
-                                                    std::size_t needed, Registration* room) {
+                                                std::size_t needed, Registration* room) {
     self.waits = room;
     self.needed = static_cast<std::uint32_t>(needed);
     park_all(self, waits, count);
@@ -133,7 +133,7 @@ private:
 
 // Has a frame of its own, so that a stop need not clean it up.
 WEFT_NOINLINE Verdict wait_for_several(Task& self, const WaitRef* waits, std::size_t count,
-                                           std::size_t needed, std::size_t& last) {
+                                       std::size_t needed, std::size_t& last) {
     Scratch<WaitRef> unready(count);
     for (std::size_t index = 0; index < count; ++index) {
         if (!Access::ops(waits[index])->ready(Access::object(waits[index]))) {

@@ -123,7 +123,7 @@ struct Task : WaitingTask, Link<InGroup>, Link<InCore>, Link<InStarter> {
 inline std::span<Registration> waits_of(const Task& task) noexcept { return {task.waits, task.wait_count}; }
 
 WEFT_ALWAYS_INLINE inline void prefetch_lines(const void* first, std::size_t count) noexcept {
-WEFT_UNROLL
+    WEFT_UNROLL
     for (std::size_t line = 0; line < count; ++line) {
         WEFT_PREFETCH(static_cast<const std::byte*>(first) + 64 * line);
     }

@@ -18,7 +18,7 @@ WEFT_ALWAYS_INLINE inline const detail::Core* home_of(std::uint32_t scheduler) n
 
 // Null if the waker is stale, or this is not its scheduler's thread.
 WEFT_ALWAYS_INLINE inline Registration* open_wait(std::uint32_t scheduler, std::uint32_t slot,
-                                                      std::uint64_t ticket) noexcept {
+                                                  std::uint64_t ticket) noexcept {
     const detail::Core* core = home_of(scheduler);
     Registration* wait = core != nullptr ? core->waits.find(slot, ticket) : nullptr;
     return wait != nullptr && is_open(*wait) ? wait : nullptr;

@@ -19,7 +19,7 @@ void rethrow_first_failure(Children children) {
 
 // Out of line, so that a race of plain waits does not pay for the scope.
 WEFT_NOINLINE std::size_t wait_with_children(const WaitRef* waits, Children children, std::size_t needed,
-                                                 SourceLocation where) {
+                                             SourceLocation where) {
     check_stop();
     Owner scope = Owner::scope();
     const StartOptions options{std::string(this_coroutine().name())};

@@ -83,8 +83,8 @@ void Owner::add_named(std::string name, detail::NamedScript script) {
     as_owner(checked_group()).scripts.insert_or_assign(std::move(name), std::move(script));
 }
 
-WEFT_NOINLINE Coroutine<> Owner::start_named(std::string_view name,
-                                                 const detail::NamedArgument* arguments, std::size_t count) {
+WEFT_NOINLINE Coroutine<> Owner::start_named(std::string_view name, const detail::NamedArgument* arguments,
+                                             std::size_t count) {
     detail::OwnerGroup& owner = as_owner(checked_group());
     const auto found = owner.scripts.find(name);
     if (found == owner.scripts.end()) {

@@ -68,8 +68,8 @@ private:
 /// destructors then never run.
 class GiveUpHook : detail::Link<GiveUpHook> {
 public:
-    /// Attaches it to the calling coroutine, if there is one, and to no other. That lasts until `detach()`, or
-    /// until either ends.
+    /// Attaches it to the calling coroutine, if there is one, and to no other. That lasts until `detach()`,
+    /// or until either ends.
     void attach() noexcept;
     /// Attaches it to none.
     void detach() noexcept { unlink(); }

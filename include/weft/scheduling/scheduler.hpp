@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/scheduling/clock.hpp>
 #include <weft/base/list.hpp>
+#include <weft/scheduling/clock.hpp>
 #include <weft/scheduling/phase.hpp>
 #include <weft/scheduling/start.hpp>
 

@@ -90,8 +90,8 @@ void run_copies(ValueSlot& slot, F function, Args... args) {
 // straight to the user's code, and that address tells diagnostics the place.
 template <class F, class... Args>
 WEFT_ALWAYS_INLINE inline Coroutine<Returned<F, Args...>> start(Group* group, StartOptions* options,
-                                                                    SourceLocation where, F&& function,
-                                                                    Args&&... args) {
+                                                                SourceLocation where, F&& function,
+                                                                Args&&... args) {
     using R = Returned<F, Args...>;
     auto source = [&](ValueSlot& slot) {
         run_copies<R, Stored<F>, std::decay_t<Args>...>(slot, stored(std::forward<F>(function)),
@@ -133,16 +133,15 @@ public:
 
     /// Starts `function(args...)`.
     template <class F, class... Args>
-    requires(sizeof...(Args) > 0 && Startable<F, Args...>)
-        WEFT_ALWAYS_INLINE inline auto start_coroutine(F&& function, Args&&... args) {
+    requires(sizeof...(Args) > 0 && Startable<F, Args...>) WEFT_ALWAYS_INLINE
+        inline auto start_coroutine(F&& function, Args&&... args) {
         return detail::start(&group(), nullptr, {}, std::forward<F>(function), std::forward<Args>(args)...);
     }
 
     /// Starts `function(args...)` with a name or a stack size.
     template <class F, class... Args>
-    requires(sizeof...(Args) > 0 && Startable<F, Args...>)
-        WEFT_ALWAYS_INLINE inline auto start_coroutine(StartOptions options, F&& function,
-                                                           Args&&... args) {
+    requires(sizeof...(Args) > 0 && Startable<F, Args...>) WEFT_ALWAYS_INLINE
+        inline auto start_coroutine(StartOptions options, F&& function, Args&&... args) {
         return detail::start(&group(), &options, {}, std::forward<F>(function), std::forward<Args>(args)...);
     }
 
@@ -173,15 +172,15 @@ auto start_coroutine(StartOptions options, F&& function, SourceLocation where = 
 
 /// Starts `function(args...)` on the current scheduler and owner.
 template <class F, class... Args>
-requires(sizeof...(Args) > 0 && Startable<F, Args...>)
-    WEFT_ALWAYS_INLINE inline auto start_coroutine(F&& function, Args&&... args) {
+requires(sizeof...(Args) > 0 && Startable<F, Args...>) WEFT_ALWAYS_INLINE
+    inline auto start_coroutine(F&& function, Args&&... args) {
     return detail::start(nullptr, nullptr, {}, std::forward<F>(function), std::forward<Args>(args)...);
 }
 
 /// Starts `function(args...)` on the current scheduler and owner, with a name or a stack size.
 template <class F, class... Args>
-requires(sizeof...(Args) > 0 && Startable<F, Args...>)
-    WEFT_ALWAYS_INLINE inline auto start_coroutine(StartOptions options, F&& function, Args&&... args) {
+requires(sizeof...(Args) > 0 && Startable<F, Args...>) WEFT_ALWAYS_INLINE
+    inline auto start_coroutine(StartOptions options, F&& function, Args&&... args) {
     return detail::start(nullptr, &options, {}, std::forward<F>(function), std::forward<Args>(args)...);
 }
 

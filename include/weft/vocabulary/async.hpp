@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/scheduling/coroutine.hpp>
 #include <weft/base/list.hpp>
+#include <weft/scheduling/coroutine.hpp>
 
 #include <functional>
 #include <memory>

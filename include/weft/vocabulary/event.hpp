@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/fiber/errors.hpp>
 #include <weft/base/list.hpp>
+#include <weft/fiber/errors.hpp>
 #include <weft/scheduling/suspend.hpp>
 
 namespace weft {

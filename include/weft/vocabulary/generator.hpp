@@ -122,8 +122,7 @@ public:
         /// if the generator is destroyed or reset; in a destructor that this runs, it drops the value and
         /// returns. A wait object yielded here is only a value.
         template <class Value = T>
-        requires std::convertible_to<Value, T>
-        WEFT_ALWAYS_INLINE void operator()(Value&& value) const {
+        requires std::convertible_to<Value, T> WEFT_ALWAYS_INLINE void operator()(Value&& value) const {
             T element = std::forward<Value>(value);
             if constexpr (detail::AnyLike<T>) state_->wait_on_any = waiter_for<std::decay_t<Value>>();
             detail::yield_element(*state_, std::addressof(element));

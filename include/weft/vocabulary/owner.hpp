@@ -64,18 +64,15 @@ public:
             const std::initializer_list<detail::NamedArgument> arguments{
                 {&detail::type_tag<std::decay_t<Args>>, std::addressof(copies)}...};
             return start_named(name, arguments.begin(), arguments.size());
-        }
-        (std::forward<Args>(args)...);
+        }(std::forward<Args>(args)...);
     }
 
     /// Starts a coroutine that first waits for the lock `options.id`, first come, first served. If it cannot
     /// have it, the function never runs, and the handle fails with LockBusy or LockTimeout. The lock passes
     /// on however its holder ends. The coroutine's name is the id.
     template <class F, class... Args>
-    requires(Startable<F, Args...>)
-        WEFT_ALWAYS_INLINE Coroutine<detail::Returned<F, Args...>> start_locked(LockOptions options,
-                                                                                    F&& function,
-                                                                                    Args&&... args) {
+    requires(Startable<F, Args...>) WEFT_ALWAYS_INLINE Coroutine<detail::Returned<F, Args...>> start_locked(
+        LockOptions options, F&& function, Args&&... args) {
         detail::check(options);
         StartOptions named{options.id};
         const auto run = [](const LockOptions& lock, detail::Stored<F> body, auto&&... values) {

@@ -1,9 +1,9 @@
 #include "edges/http/network.hpp"
 
+#include <weft/base/immortal.hpp>
 #include "edges/http/exchange.hpp"
 #include "edges/http/file.hpp"
 #include "edges/http/thread.hpp"
-#include <weft/base/immortal.hpp>
 
 #include <algorithm>
 #include <csignal>

@@ -1,7 +1,7 @@
 #include <weft/www.hpp>
 
-#include "edges/http/network.hpp"
 #include <weft/base/immortal.hpp>
+#include "edges/http/network.hpp"
 
 namespace weft {
 namespace detail {
