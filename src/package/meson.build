@@ -29,7 +29,6 @@ if has_http
   pkgconfig.generate(weft_http_lib, description: 'HTTP requests that weft coroutines wait for', requires: weft_lib)
 endif
 
-fs = import('fs')
 cmake_dir = get_option('libdir') / 'cmake/weft'
 if fs.is_absolute(cmake_dir)
   cmake_to_prefix = get_option('prefix')

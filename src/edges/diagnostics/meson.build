@@ -1,18 +1,6 @@
-# Nothing in the core refers to these objects, so a program that does not use them does not link them.
-weft_sources += files(
-  'call_stack.cpp',
-  'dump.cpp',
-  'overflow.cpp',
-  'snapshot.cpp',
-  'symbols.cpp',
-  'text.cpp',
-  'trace.cpp',
-  'wait_graph.cpp',
-)
-
 # libbacktrace comes with GCC. Other compilers find its archive but not its header, which lies beside it.
 backtrace_archive = run_command(cpp.cmd_array(), '-print-file-name=libbacktrace.a', check: false).stdout().strip()
-backtrace_beside = import('fs').parent(backtrace_archive) / 'include/backtrace.h'
+backtrace_beside = fs.parent(backtrace_archive) / 'include/backtrace.h'
 foreach header : [backtrace_beside, 'backtrace.h']
   if cpp.has_header(header) and cpp.has_function('backtrace_syminfo', args: '-lbacktrace')
     weft_private_args += '-DWEFT_BACKTRACE_HEADER="@0@"'.format(header)

@@ -7,7 +7,7 @@ endif
 
 weft_http_lib = static_library(
   'weft-http',
-  files('exchange.cpp', 'file.cpp', 'network.cpp', 'request.cpp', 'transfer.cpp', 'www.cpp'),
+  sources_of['weft-http'],
   include_directories: [public_include, private_include],
   cpp_args: weft_user_args,
   dependencies: [libcurl, threads],

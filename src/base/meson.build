@@ -1,1 +1,0 @@
-weft_sources += files('assert.cpp')
