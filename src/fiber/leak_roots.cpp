@@ -3,10 +3,10 @@
 #ifdef __ELF__
 
 #include <weft/base/immortal.hpp>
+#include <weft/base/process.hpp>
 
 #include <cstdlib>
 #include <map>
-#include <mutex>
 #include <vector>
 
 namespace weft::detail::leak_roots {
@@ -37,7 +37,6 @@ struct Frames {
 };
 
 struct Roots {
-    std::mutex mutex;
     std::map<const void*, Frames, std::less<>, Malloc<std::pair<const void* const, Frames>>> stacks;
     std::vector<void*, Malloc<void*>> words;
 };
@@ -69,7 +68,7 @@ WEFT_NO_SANITIZE("address") void copy_words(const Frames& frames) {
 // words in a reachable block. To register whole stacks as roots would let dead frames hide real leaks.
 WEFT_RUN_AT_UNLOAD void show_to_leak_check() {
     if (__sanitizer_start_switch_fiber == nullptr) return;
-    const std::scoped_lock lock(roots().mutex);
+    const std::scoped_lock lock(process_mutex(Shared::Sanitizers));
     for (const auto& [low, frames] : roots().stacks) {
         if (frames.begin != nullptr) copy_words(frames);
     }
@@ -82,19 +81,19 @@ void suspended(const sanitizers::Fiber& fiber, const void* stopped_at, void* fak
     // The host may be on a fiber of its own, of which the sanitizer has not been told.
     if (std::less<const void*>()(stopped_at, low) || std::less<const void*>()(low + fiber.size, stopped_at))
         return;
-    const std::scoped_lock lock(roots().mutex);
+    const std::scoped_lock lock(process_mutex(Shared::Sanitizers));
     roots().stacks[low] = {static_cast<void* const*>(stopped_at),
                            reinterpret_cast<void* const*>(low + fiber.size), fake_stack};
 }
 
 void resumed(const void* low) noexcept {
-    const std::scoped_lock lock(roots().mutex);
+    const std::scoped_lock lock(process_mutex(Shared::Sanitizers));
     const auto found = roots().stacks.find(low);
     if (found != roots().stacks.end()) found->second = {};
 }
 
 bool forget(const void* low) noexcept {
-    const std::scoped_lock lock(roots().mutex);
+    const std::scoped_lock lock(process_mutex(Shared::Sanitizers));
     const auto entry = roots().stacks.extract(low);
     return !entry.empty() && entry.mapped().begin != nullptr;
 }

@@ -7,11 +7,11 @@
 
 #if defined(__ELF__) && __has_include(<valgrind/memcheck.h>) && !defined(NVALGRIND)
 #include <weft/base/immortal.hpp>
+#include <weft/base/process.hpp>
 
 #include <valgrind/memcheck.h>
 
 #include <map>
-#include <mutex>
 #define WEFT_VALGRIND 1
 #endif
 
@@ -38,18 +38,14 @@ namespace {
 // Unless it knows the stacks, Valgrind takes a switch to a near one for a huge frame.
 void tell_valgrind(const std::byte* low, std::size_t size, bool mapped) noexcept {
     if (RUNNING_ON_VALGRIND == 0) return;
-    struct Known {
-        std::mutex mutex;
-        std::map<const std::byte*, unsigned> ids;
-    };
-    static Immortal<Known> known;
-    const std::scoped_lock lock(known.value.mutex);
+    const std::scoped_lock lock(process_mutex(Shared::Sanitizers));
+    static Immortal<std::map<const std::byte*, unsigned>> ids;
     if (mapped) {
         // It does not see MADV_GUARD_INSTALL, and its leak check would read the guard.
         VALGRIND_MAKE_MEM_NOACCESS(low - StackPool::guard_size, StackPool::guard_size);
-        known.value.ids[low] = VALGRIND_STACK_REGISTER(low, low + size - 1);
+        ids.value[low] = VALGRIND_STACK_REGISTER(low, low + size - 1);
     } else {
-        const unsigned id = known.value.ids.extract(low).mapped();
+        const unsigned id = ids.value.extract(low).mapped();
         VALGRIND_STACK_DEREGISTER(id);
     }
 }
@@ -89,7 +85,8 @@ void create(Fiber& fiber, const std::byte* low, std::size_t size) noexcept {
 }
 
 // The switch may free this fiber's fake stack, so this frame must not be on it.
-WEFT_NO_SANITIZE("address") void announce(void** fake_stack, Fiber& from, const Fiber& to) noexcept {
+WEFT_OPAQUE WEFT_NO_SANITIZE("address") void announce(void** fake_stack, Fiber& from,
+                                                      const Fiber& to) noexcept {
     if (__tsan_get_current_fiber != nullptr) {
         from.thread = __tsan_get_current_fiber();
         if (fake_stack == nullptr) last.finished_thread = from.thread;
@@ -103,7 +100,7 @@ WEFT_NO_SANITIZE("address") void announce(void** fake_stack, Fiber& from, const 
     }
 }
 
-void arrive(void* fake_stack, Fiber& from, const void* stopped_at) noexcept {
+WEFT_OPAQUE void arrive(void* fake_stack, Fiber& from, const void* stopped_at) noexcept {
     if (__sanitizer_finish_switch_fiber != nullptr) {
         __sanitizer_finish_switch_fiber(fake_stack, &from.low, &from.size);
         if (last.fake_stack != nullptr) leak_roots::suspended(from, stopped_at, *last.fake_stack);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/base/compiler.hpp>
 #include <weft/fiber/transfer.hpp>
 
 #include <cstddef>
@@ -13,8 +14,6 @@ extern "C" {
 WEFT_WEAK void __sanitizer_start_switch_fiber(void** fake_stack, const void* low, std::size_t size);
 WEFT_WEAK void __tsan_switch_to_fiber(void* fiber, unsigned flags);
 WEFT_WEAK void* __asan_addr_is_in_fake_stack(void* fake_stack, void* address, void** begin, void** end);
-WEFT_WEAK void __tsan_acquire(void* address);
-WEFT_WEAK void __tsan_release(void* address);
 }
 #endif
 
@@ -49,19 +48,6 @@ void arrive(void* fake_stack, Fiber& from, const void* stopped_at) noexcept;
 // AddressSanitizer may keep a local variable off the stack. This gives an address in the running fiber's
 // real frame for such a variable, and any other address unchanged.
 const void* real_address(const void* address) noexcept;
-
-// ThreadSanitizer does not see the atomics of a weft that was built without it. These go before a store
-// that publishes the user's data, and after the load that finds it.
-inline void publish([[maybe_unused]] const void* atomic) noexcept {
-#ifdef __ELF__
-    if (__tsan_release != nullptr) __tsan_release(const_cast<void*>(atomic));
-#endif
-}
-inline void receive([[maybe_unused]] const void* atomic) noexcept {
-#ifdef __ELF__
-    if (__tsan_acquire != nullptr) __tsan_acquire(const_cast<void*>(atomic));
-#endif
-}
 
 // While it lives, Valgrind lets this thread read the dead part of a stack.
 class Unchecked {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "fiber/context.hpp"
+#include "fiber/fiber.hpp"
 
 #include <vector>
 
-// Stacks for fibers that belong to no scheduler. Any thread may call these.
+// Fibers that belong to no scheduler. Any thread may call these.
 namespace weft::detail::shared_stacks {
 
 struct Use {
@@ -14,18 +14,14 @@ struct Use {
 
 // It sits at the top of its stack, and the fiber's frames begin below it.
 struct alignas(16) Lease {
-    Use use;
+    Fiber fiber;
+    const Context* driver;
     Lease* newer;
     Lease* older;
-    const ExceptionState** condition;  // of a plain jump out of the fiber
-    bool ending = false;
 };
 
-Lease& acquire(std::size_t size, const Context& driver, const ExceptionState*& condition);
-void release(const Stack& stack) noexcept;
-// Marks the fiber whose stack has this address as ending, and makes its next switch a careful one. Returns
-// false if there is none.
-bool mark_ending(const void* address) noexcept;
+Lease& acquire(std::size_t size, const Context& driver);
+void release(const Lease& lease) noexcept;
 void trim() noexcept;
 
 // In order of address.

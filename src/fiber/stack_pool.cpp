@@ -1,6 +1,5 @@
 #include "fiber/stack_pool.hpp"
 
-#include "fiber/memory.hpp"
 #include "fiber/sanitizers.hpp"
 
 #include <weft/fiber/errors.hpp>
@@ -68,19 +67,19 @@ StackChunk& StackPool::add_chunk() {
 }
 
 Stack StackPool::stack_of(StackChunk& chunk, std::size_t index) const noexcept {
-    return {&chunk, chunk.base + index * stride_ + guard_size, static_cast<std::uint32_t>(size_),
+    return {&chunk, chunk.memory.base + index * stride_ + guard_size, static_cast<std::uint32_t>(size_),
             static_cast<std::uint32_t>(index)};
 }
 
 Stack StackPool::acquire_cold() {
     StackChunk& chunk = roomy_.empty() ? add_chunk() : *roomy_.back();
-    if (chunk.base == nullptr) chunk.base = memory::reserve(stride_ * per_chunk_);
+    if (chunk.memory.base == nullptr) chunk.memory = memory::reserve(stride_ * per_chunk_);
 
     const auto index = static_cast<std::uint32_t>(std::countr_zero(chunk.cold));
     const std::uint64_t bit = std::uint64_t{1} << index;
     const Stack stack = stack_of(chunk, index);
     if ((chunk.prepared & bit) == 0) {
-        memory::prepare_stack(stack.low, size_, guard_size);
+        memory::prepare_stack(chunk.memory, stack.low, size_, guard_size);
         chunk.prepared |= bit;
         sanitizers::stack_mapped(stack.low, size_);
     }
@@ -90,12 +89,12 @@ Stack StackPool::acquire_cold() {
 }
 
 void StackPool::unmap(const StackChunk& chunk) const noexcept {
-    if (chunk.base == nullptr) return;
+    if (chunk.memory.base == nullptr) return;
     for (std::uint64_t left = chunk.prepared; left != 0; left &= left - 1) {
         const auto index = static_cast<std::size_t>(std::countr_zero(left));
-        sanitizers::stack_unmapped(chunk.base + index * stride_ + guard_size, size_);
+        sanitizers::stack_unmapped(chunk.memory.base + index * stride_ + guard_size, size_);
     }
-    memory::release(chunk.base, stride_ * per_chunk_);
+    memory::release(chunk.memory);
 }
 
 void StackPool::reserve(std::size_t count) {
@@ -115,7 +114,7 @@ void StackPool::cool_one() noexcept {
     chunk.cold |= std::uint64_t{1} << stack.index;
     if (chunk.cold != all_cold()) return memory::discard(stack.low, stack.size);
     unmap(chunk);  // Only this frees the page tables.
-    chunk.base = nullptr;
+    chunk.memory = {};
     chunk.prepared = 0;
 }
 
@@ -143,15 +142,6 @@ void StackPool::give_some_back() noexcept {
 void StackPool::trim() noexcept {
     while (has_free()) cool_one();
     reserved_ = 0;
-}
-
-std::optional<Stack> StackPool::stack_at(const void* address) noexcept {
-    for (StackChunk& chunk : chunks_) {
-        const auto offset =
-            reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(chunk.base);
-        if (chunk.base != nullptr && offset < stride_ * per_chunk_) return stack_of(chunk, offset / stride_);
-    }
-    return std::nullopt;
 }
 
 }  // namespace weft::detail

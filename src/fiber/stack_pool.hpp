@@ -1,9 +1,10 @@
 #pragma once
 
+#include "fiber/memory.hpp"
+
 #include <cstddef>
 #include <cstdint>
 #include <list>
-#include <optional>
 #include <vector>
 
 namespace weft::detail {
@@ -13,7 +14,7 @@ class StackPool;
 // One mapping that holds up to 64 stacks. Bit n of each mask stands for stack n.
 struct StackChunk {
     StackPool* pool = nullptr;
-    std::byte* base = nullptr;
+    memory::Reservation memory{};
     std::uint64_t cold = 0;      // free, and holding no memory
     std::uint64_t prepared = 0;  // its guard is in place
 };
@@ -88,9 +89,6 @@ public:
     }
 
     void trim() noexcept;
-
-    // The stack of this pool's that has the address in it or in its guard.
-    [[nodiscard]] std::optional<Stack> stack_at(const void* address) noexcept;
 
 private:
     static constexpr unsigned decay_period = 256;

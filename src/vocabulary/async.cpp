@@ -18,7 +18,7 @@ public:
         if (operation_->is_done() || !operation_->is_work()) return;
         try {
             operation_->cancel();
-            const Shield shield;
+            const Shield shield(InDestructor{});
             OperationWait wait(operation_);
             if (suspend_on(wait)) return;
         } catch (...) {  // There is no memory to wait with.
@@ -85,6 +85,7 @@ bool PromiseBase::is_cancelled() const noexcept {
     return operation_ != nullptr && operation_->is_cancelled();
 }
 void PromiseBase::on_cancel(std::function<void()> callback) const { state().on_cancel(std::move(callback)); }
+void PromiseBase::fail_after_fork(const char* message) const { state().fail_after_fork(message); }
 void PromiseBase::connect(OperationBase& operation) const { operation.operation_ = state().for_consumer(); }
 void PromiseBase::fulfil(std::shared_ptr<void> value) const { state().complete(std::move(value), nullptr); }
 

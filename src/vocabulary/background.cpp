@@ -1,9 +1,10 @@
 #include <weft/vocabulary/background.hpp>
 
-#include <weft/base/immortal.hpp>
-#include "fiber/shared_across_threads.hpp"
-#include "scheduling/thread_state.hpp"
 #include "vocabulary/operation.hpp"
+
+#include <weft/base/service.hpp>
+#include <weft/base/shared_across_threads.hpp>
+#include <weft/scheduling/scheduler.hpp>
 
 #include <algorithm>
 #include <deque>
@@ -40,6 +41,9 @@ public:
         }
     }
 
+    // In the child of a fork(), which has none of the threads, unless it was a job that forked.
+    void disown() noexcept { closing_ = true; }
+
     void add(const SharedJob& job) {
         const std::scoped_lock lock(mutex_);
         if (closing_) throw UsageError("weft: background work cannot start, since the program is exiting.");
@@ -67,7 +71,7 @@ private:
 
     void work(Worker& self) {
         std::unique_lock lock(mutex_);
-        for (;;) {
+        while (!closing_) {
             ++idle_;
             work_came_.wait(lock, [this] { return closing_ || !queue_.empty(); });
             --idle_;
@@ -85,7 +89,7 @@ private:
     }
 
     const std::size_t most_workers_ = std::clamp(std::thread::hardware_concurrency(), 3U, 17U) - 1;
-    std::mutex mutex_;
+    std::mutex& mutex_ = process_mutex(Shared::Workers);
     std::condition_variable work_came_;
     std::deque<SharedJob> queue_;
     std::deque<Worker> workers_;
@@ -93,22 +97,23 @@ private:
     bool closing_ = false;
 };
 
-// It is closed at exit but never destroyed, since a later static's destructor may still ask for it.
-WorkerPool& worker_pool() {
-    static Immortal<WorkerPool> pool;
-    static const std::unique_ptr<WorkerPool, void (*)(WorkerPool*)> closer(
-        &pool.value, [](WorkerPool* closing) { closing->close(); });
-    return pool.value;
+WorkerPool& worker_pool() { return Service<WorkerPool>::get(); }
+
+WEFT_OPAQUE unsigned& jobs_on_this_thread() noexcept {
+    static constinit thread_local unsigned count = 0;
+    return count;
 }
 
 }  // namespace
 
-void Job::submit(std::shared_ptr<Job> made) {
-    const SharedJob job(std::move(made));
+void Job::submit(std::unique_ptr<Job> made) {
+    const SharedJob job(std::shared_ptr<Job>(std::move(made)));
     job->promise_.state().expect_work(job);
-    const Core* core = existing_current_core();
+    const Scheduler* scheduler = Scheduler::find_current();
     try {
-        if (core != nullptr && core->options.executor) return core->options.executor([job] { job->run(); });
+        if (scheduler != nullptr && scheduler->options().executor) {
+            return scheduler->options().executor([job] { job->run(); });
+        }
         worker_pool().add(job);
     } catch (...) {
         job->cancel();  // The caller gets the error; the operation must not report another.
@@ -121,11 +126,16 @@ void Job::run() noexcept {
     if (!operation.begin_work()) return;
     std::shared_ptr<void> value;
     std::exception_ptr error;
+    at_thread_exit([]() noexcept {
+        if (jobs_on_this_thread() != 0) note_exit_from_worker();
+    });
+    ++jobs_on_this_thread();
     try {
         value = call(promise_);
     } catch (...) {
         error = std::current_exception();
     }
+    --jobs_on_this_thread();
     operation.complete(std::move(value), std::move(error));
 }
 

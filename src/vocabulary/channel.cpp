@@ -1,4 +1,5 @@
 #include <weft/vocabulary/channel.hpp>
+#include <weft/vocabulary/signal.hpp>
 
 #include <algorithm>
 #include <limits>
@@ -8,68 +9,94 @@ namespace {
 
 constexpr std::size_t most_room = std::numeric_limits<std::ptrdiff_t>::max() / 2;
 
+[[noreturn]] void refuse_closed() { throw ChannelClosed("weft: an item was sent on a closed Channel."); }
+
 }  // namespace
+
+// Every claim that waits for room is one of these.
+struct ChannelTurns::Sender : Claim {
+    Sender(Permits& room, const Put& item) noexcept : Claim(room), put(item) {}
+
+    const Put& put;
+};
 
 ChannelTurns::ChannelTurns(std::size_t capacity) noexcept
     : items_(0, "a Channel (to receive)"),
       room_(static_cast<std::ptrdiff_t>(std::min(capacity, most_room)), "a Channel (to send)") {}
 
-bool ChannelTurns::send(bool may_wait, void (*act)(void*), void* argument, SourceLocation where) {
-    Claim claim(room_);
-    // Over capacity rather than lost, if the wait is cut short.
-    if (!closed_ && may_wait && !claim.wait(where)) claim.take_on_credit();
-    if (may_wait && (claim.orphaned() || closed_))
-        throw ChannelClosed("weft: an item was sent on a closed Channel.");
-    if (closed_ || !claim.ready()) return false;
-    act(argument);
-    claim.keep();
+// If the move throws, the room passes on.
+void ChannelTurns::add_item(const Put& put, Claim& room) {
+    put.function(put.channel, put.value);
+    room.keep();
     ++size_;
     items_.add(1);
-    return true;
 }
 
-void ChannelTurns::receive(bool may_wait, void (*act)(void*), void* argument, SourceLocation where) {
-    if (may_wait && in_coroutine()) check_stop();
-    if (closed_ && size_ == 0) return;
+WaitEnd ChannelTurns::send(const Put& put, SourceLocation where) {
+    if (closed_) refuse_closed();
+    Sender sender(room_, put);
+    const WaitEnd end = sender.wait(where);
+    if (sender.completed()) return WaitEnd::Ended;
+    if (end == WaitEnd::Stopped) return end;
+    if (sender.orphaned() || closed_) refuse_closed();
+    sender.take_on_credit();  // Over capacity rather than lost, if the wait was cut short.
+    add_item(put, sender);
+    return end;
+}
 
-    // A receiver makes room for one item as it arrives, which is how a sender gets past a capacity of 0. If
-    // it leaves with none, it takes that back.
-    class Visit {
-    public:
-        Visit(Permits& items, Permits& room) noexcept : claim(items), room_(room) {}
-        Visit(const Visit&) = delete;
-        Visit& operator=(const Visit&) = delete;
-        ~Visit() {
-            if (room_is_lent && !claim.orphaned()) room_.add(-1);
-        }
-
-        Claim claim;
-        bool room_is_lent = false;
-
-    private:
-        Permits& room_;
-    } visit(items_, room_);
-
-    if (!may_wait && !visit.claim.ready()) {
-        // It cannot wait for the sender, so it leaves room behind for the item that it will take next time.
-        if (size_ == 0 && room_.has_waiters() && !std::exchange(room_left_behind_, true)) room_.add(1);
-        return;
-    }
-    if (!std::exchange(room_left_behind_, false)) room_.add(1);
-    visit.room_is_lent = true;
-    if (may_wait) visit.claim.wait(where);
-    if (!visit.claim.granted()) return;
-
-    act(argument);
-    visit.claim.keep();
-    visit.room_is_lent = false;
-    if (--size_ == 0 && closed_) items_.dismiss_waiters();
+bool ChannelTurns::try_send(const Put& put) {
+    Claim claim(room_);
+    if (closed_ || !claim.ready()) return false;
+    add_item(put, claim);
+    return true;
 }
 
 void ChannelTurns::close() noexcept {
     closed_ = true;
     room_.dismiss_waiters();
     if (size_ == 0) items_.dismiss_waiters();
+}
+
+WaitEnd ChannelTurns::Receiver::wait(SourceLocation where) {
+    if (turns_.is_drained())
+        return in_coroutine() ? suspend_unless_stopped(nullptr, 0, 0).end : WaitEnd::Ended;
+    has_made_room_ = true;
+    turns_.room_.add(1);
+    return claim_.wait(where);
+}
+
+bool ChannelTurns::Receiver::ready() {
+    if (claim_.ready() || turns_.is_drained()) return true;
+    Claim* waiting = turns_.room_.next_waiter();
+    if (waiting == nullptr) return false;
+    const Put& put = static_cast<Sender*>(waiting)->put;
+    put.function(put.channel, put.value);
+    waiting->complete();
+    ++turns_.size_;
+    turns_.items_.add(1);
+    return claim_.ready();
+}
+
+void ChannelTurns::Receiver::park(Waker waker) noexcept {
+    claim_.park(waker);
+    has_made_room_ = true;
+    turns_.room_.add(1);
+}
+
+void ChannelTurns::Receiver::withdraw() noexcept {
+    claim_.withdraw();
+    take_room_back();
+}
+
+void ChannelTurns::Receiver::took_item() noexcept {
+    claim_.keep();
+    if (!std::exchange(has_made_room_, false)) turns_.room_.add(1);
+    if (--turns_.size_ == 0 && turns_.closed_) turns_.items_.dismiss_waiters();
+}
+
+std::size_t checked_capacity(std::size_t capacity) {
+    if (capacity == 0) throw std::invalid_argument("weft: a Subscription needs a capacity of at least 1.");
+    return capacity;
 }
 
 }  // namespace weft::detail

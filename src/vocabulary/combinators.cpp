@@ -1,3 +1,4 @@
+#include <weft/scheduling/error_sink.hpp>
 #include <weft/vocabulary/combinators.hpp>
 
 #include <algorithm>
@@ -6,51 +7,109 @@
 namespace weft::detail {
 namespace {
 
-using Children = std::span<ChildWait* const>;
+using Children = std::span<ChildArm* const>;
 
-bool has_failed(const ChildWait* child) noexcept {
-    return child != nullptr && child->handle.status() == Status::Failed;
+std::size_t first_with(Children children, Status status) noexcept {
+    const auto has_it = [status](const ChildArm* arm) {
+        return arm != nullptr && arm->wait.child.status() == status;
+    };
+    return static_cast<std::size_t>(std::ranges::find_if(children, has_it) - children.begin());
 }
 
-void rethrow_first_failure(Children children) {
-    const auto failed = std::ranges::find_if(children, has_failed);
-    if (failed != children.end()) (*failed)->handle.value();
-}
-
-// Out of line, so that a race of plain waits does not pay for the scope.
-WEFT_NOINLINE std::size_t wait_with_children(const WaitRef* waits, Children children, std::size_t needed,
-                                             SourceLocation where) {
-    check_stop();
-    Owner scope = Owner::scope();
-    const StartOptions options{std::string(this_coroutine().name())};
-    for (ChildWait* child : children) {
-        if (child == nullptr) continue;
-        child->start(*child, scope, options, where);
-        child->started = true;
-        child->watch.watch(child->handle);
-        if (has_failed(child) || (needed < children.size() && child->ready())) break;
+// Gives the index of an arm that settles the matter with no wait, or else the count.
+std::size_t start_children(const Combination& all, Owner& scope) {
+    for (std::size_t index = 0; index != all.count; ++index) {
+        ChildArm* arm = all.children[index];
+        if (arm == nullptr) {
+            if (all.goal == Goal::FirstReady && all.waits[index].is_ready()) return index;
+            continue;
+        }
+        StartOptions options = options_for_child();
+        arm->start(*arm, scope, options, all.where);
+        arm->wait.started = true;
+        const Status status = arm->wait.child.status();
+        if (status == Status::Failed || (status == Status::Finished && all.goal != Goal::All)) return index;
+        if (status == Status::Stopped && all.goal != Goal::All) break;
     }
-    rethrow_first_failure(children);
+    return all.count;
+}
 
-    const std::size_t last = suspend_on(waits, children.size(), needed, where);
-    if (last != children.size()) rethrow_first_failure(children.subspan(last, 1));
-    rethrow_first_failure(children);
-    return last;
+WaitOutcome start_and_wait(const Combination& all, Owner& scope) {
+    const Children children(all.children, all.count);
+    // The scope may take frames to close, and the call may then still throw any child's error.
+    const struct Watcher {
+        Children children;
+        const Owner& scope;
+
+        ~Watcher() {
+            if (scope.coroutine_count() == 0) return;
+            for (ChildArm* arm : children) {
+                if (arm != nullptr) arm->watch.watch(arm->wait.child);
+            }
+        }
+    } watcher{children, scope};
+
+    const std::size_t settled = start_children(all, scope);
+    if (settled != all.count) return {WaitEnd::Ended, settled};
+    if (const std::size_t failed = first_with(children, Status::Failed); failed != all.count) {
+        return {WaitEnd::Ended, failed};
+    }
+    return suspend_unless_stopped(all.waits, all.count, all.goal == Goal::All ? all.count : 1, all.where);
+}
+
+// A child has finished all the same, and its result must not be lost.
+void report_overtaken_error() noexcept {
+    try {
+        throw;
+    } catch (const WaitAbandoned&) {
+    } catch (...) {
+        ErrorSink::current().report("a wait that lost a race", std::current_exception());
+    }
 }
 
 }  // namespace
 
-std::size_t combine(const WaitRef* waits, ChildWait* const* children, std::size_t count, std::size_t needed,
-                    SourceLocation where) {
-    const Children all(children, count);
-    std::size_t last = 0;
-    if (std::ranges::all_of(all, [](const ChildWait* child) { return child == nullptr; })) {
-        last = suspend_on(waits, count, needed, where);
-    } else {
-        last = wait_with_children(waits, all, needed, where);
-        rethrow_first_failure(all);  // A child may fail while it is being stopped.
+StartOptions options_for_child() { return {std::string(this_coroutine_name())}; }
+
+WaitOutcome combine(const Combination& all, void (*prepare)(Owner&, void*), void* argument) {
+    WaitOutcome outcome = suspend_unless_stopped(nullptr, 0, 0);
+    if (outcome.end == WaitEnd::Stopped) return outcome;
+
+    const Children children(all.children, all.count);
+    const auto find_winner = [&] {
+        return all.goal != Goal::All ? first_with(children, Status::Finished) : all.count;
+    };
+    std::size_t winner = all.count;
+    try {
+        Owner scope = Owner::scope();
+        if (prepare != nullptr) prepare(scope, argument);
+        outcome = start_and_wait(all, scope);
+        winner = find_winner();
+    } catch (const StopSignal&) {
+        throw;
+    } catch (...) {
+        if (find_winner() == all.count) throw;
+        report_overtaken_error();
     }
-    return last == count ? 0 : last;
+    if (winner == all.count) winner = find_winner();  // One may finish while it is being stopped,
+    if (winner != all.count) return {WaitEnd::Ended, winner};
+    if (outcome.end == WaitEnd::Stopped) return outcome;
+
+    // or fail.
+    const bool named_failure =
+        outcome.index != all.count && first_with(children.subspan(outcome.index, 1), Status::Failed) == 0;
+    const std::size_t failed = named_failure ? outcome.index : first_with(children, Status::Failed);
+    if (failed != all.count) children[failed]->wait.child.value();
+    return outcome;
+}
+
+bool run_unless_stopped(void (*function)(void*), void* argument) {
+    try {
+        function(argument);
+    } catch (const StopSignal&) {
+        return false;
+    }
+    return !waits_are_cut_short();
 }
 
 }  // namespace weft::detail

@@ -20,7 +20,7 @@ double in_quad(double t) noexcept { return t * t; }
 double in_cubic(double t) noexcept { return t * t * t; }
 double in_quart(double t) noexcept { return t * t * t * t; }
 double in_quint(double t) noexcept { return t * t * t * t * t; }
-double in_sine(double t) noexcept { return 1 - std::cos(t * std::numbers::pi / 2); }
+double in_sine(double t) noexcept { return 1 - std::sin((1 - t) * std::numbers::pi / 2); }
 double in_expo(double t) noexcept { return (std::exp2(10 * t) - 1) / 1023; }
 double in_circ(double t) noexcept { return 1 - std::sqrt(1 - t * t); }
 

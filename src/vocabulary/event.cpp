@@ -31,7 +31,7 @@ Event& Event::operator=(Event&& other) noexcept {
 
 void Event::set() noexcept {
     set_ = true;
-    while (const Wait* wait = waiters_.pop_front()) wait->waker_.wake();
+    while (const Wait* wait = waiters_.pop_front()) wait->waker_.wake_here();
 }
 
 void Event::abandon() noexcept {

@@ -1,7 +1,7 @@
 #include "vocabulary/operation.hpp"
 
-#include "fiber/shared_across_threads.hpp"
-#include "scheduling/thread_state.hpp"
+#include <weft/base/immortal.hpp>
+#include <weft/base/shared_across_threads.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -31,9 +31,10 @@ bool is_cancellation(const std::exception_ptr& error) noexcept {
     }
 }
 
-std::uint32_t current_scheduler() noexcept {
-    const Core* core = existing_current_core();
-    return core != nullptr ? core->id : 0;
+// Those that another thread is to complete.
+List<Operation>& under_way() noexcept {
+    static Immortal<List<Operation>> list;
+    return list.value;
 }
 
 }  // namespace
@@ -42,7 +43,7 @@ std::uint32_t current_scheduler() noexcept {
 std::shared_ptr<Operation> Operation::make_for_producer() {
     auto operation = std::make_shared<Operation>();
     operation->self_ = operation;
-    operation->scheduler_ = current_scheduler();
+    operation->sink_ = ErrorSink::current();
     Operation* raw = operation.get();
     return {raw, [kept = SharedAcrossThreads(std::move(operation))](Operation*) mutable {
                 std::exchange(kept, {})->last_producer_gone();
@@ -78,10 +79,11 @@ void Operation::set_progress(double progress) {
 }
 
 void Operation::settle(Lock& lock, std::shared_ptr<void> value, std::exception_ptr error) noexcept {
+    unlink();
     value_ = std::move(value);
     error_ = std::move(error);
     if (error_ == nullptr) progress_ = 1;
-    sanitizers::publish(&done_);
+    race_detector::publish(&done_);
     done_.store(true, std::memory_order_release);
     // A waiter may be gone as soon as it has been woken.
     while (const OperationWait* wait = waiters_.pop_front()) Waker(wait->waker_).wake();
@@ -96,10 +98,10 @@ void Operation::report_if_unread(Lock& lock) noexcept {
     const bool unread =
         error_ != nullptr && !error_seen_ && consumers_.expired() && (had_consumers_ || producers_gone_);
     error_seen_ = error_seen_ || unread;
-    const std::uint32_t scheduler = scheduler_;
+    const ErrorSink sink = sink_;
     const std::exception_ptr error = unread ? error_ : nullptr;
     lock.unlock();
-    if (unread) report_from_any_thread(scheduler != 0 ? scheduler : current_scheduler(), source, error);
+    if (unread) (sink ? sink : ErrorSink::current()).report(source, error);
 }
 
 void Operation::complete(std::shared_ptr<void> value, std::exception_ptr error) {
@@ -109,9 +111,9 @@ void Operation::complete(std::shared_ptr<void> value, std::exception_ptr error) 
     error_seen_ = error_seen_ || confirms_cancel;
     if (!is_done()) return settle(lock, std::move(value), std::move(error));
     // It was cancelled, so nobody can read this error.
-    const std::uint32_t scheduler = scheduler_;
+    const ErrorSink sink = sink_;
     lock.unlock();
-    if (error != nullptr && !confirms_cancel) report_from_any_thread(scheduler, source, error);
+    if (error != nullptr && !confirms_cancel) sink.report(source, error);
 }
 
 // Destroys a function that will now never run, while the stack that it may borrow is still there. Returns
@@ -166,7 +168,7 @@ void* Operation::read() {
 
 void Operation::add_waiter(OperationWait& wait) {
     const Lock lock(mutex_);
-    scheduler_ = current_scheduler();
+    sink_ = ErrorSink::current();
     is_done() ? wait.waker_.wake() : waiters_.push_back(wait);
 }
 
@@ -178,12 +180,38 @@ void Operation::remove_waiter(OperationWait& wait) noexcept {
 bool Operation::begin_work() {
     const Lock lock(mutex_);
     job_.reset();
+    worker_ = std::this_thread::get_id();
     return !std::exchange(work_claimed_, true);
 }
 
 void Operation::block_until_done() {
     Lock lock(mutex_);
-    settled_.wait(lock, [this] { return is_done(); });
+    settled_.wait(lock, [this] { return is_done() || worker_ == std::this_thread::get_id(); });
+}
+
+void Operation::expect_work(const std::shared_ptr<Job>& job) noexcept {
+    is_work_ = true;
+    job_ = job;
+    fail_after_fork(
+        "weft: this background work was under way when the process forked, and goes on only in the parent.");
+}
+
+void Operation::fail_after_fork(const char* message) noexcept {
+    [[maybe_unused]] static const bool registered = (after_fork_in_child(fail_in_child), true);
+    const Lock lock(mutex_);
+    fork_message_ = message;
+    if (!is_done()) under_way().push_back(*this);
+}
+
+// This runs none of the user's code: the child may be about to call exec(). Its one thread needs no lock.
+void Operation::fail_in_child() noexcept {
+    while (Operation* operation = under_way().pop_front()) {
+        if (operation->worker_ == std::this_thread::get_id()) continue;
+        operation->work_claimed_ = true;
+        operation->error_ = make_error<Error>(operation->fork_message_);
+        operation->done_ = operation->waiters_woken_ = true;
+        while (const OperationWait* wait = operation->waiters_.pop_front()) wait->waker_.wake();
+    }
 }
 
 void Operation::last_producer_gone() noexcept {

@@ -1,17 +1,19 @@
 #pragma once
 
-#include "fiber/sanitizers.hpp"
-
+#include <weft/base/process.hpp>
+#include <weft/scheduling/error_sink.hpp>
 #include <weft/vocabulary/background.hpp>
 
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <thread>
 
 namespace weft::detail {
 
-// What an operation's producers and consumers share, across threads.
-class Operation {
+// What an operation's producers and consumers share, across threads. One lock guards them all, so that
+// fork() can take it.
+class Operation : Link<Operation> {
 public:
     // Each side holds it through a pointer with a count of its own, so that it learns when the last of either
     // has gone.
@@ -20,7 +22,7 @@ public:
 
     [[nodiscard]] bool is_done() const noexcept {
         const bool done = done_.load(std::memory_order_acquire);
-        if (done) sanitizers::receive(&done_);
+        if (done) race_detector::receive(&done_);
         return done;
     }
     // As is_done(), and its waiters have been woken too: whoever sees this and then ticks, resumes them.
@@ -40,24 +42,27 @@ public:
     void remove_waiter(OperationWait& wait) noexcept;
 
     // Background work. begin_work() returns false if it was cancelled first.
-    void expect_work(const std::shared_ptr<Job>& job) noexcept {
-        is_work_ = true;
-        job_ = job;
-    }
+    void expect_work(const std::shared_ptr<Job>& job) noexcept;
     [[nodiscard]] bool is_work() const noexcept { return is_work_; }
     bool begin_work();
+    // Returns at once on the worker's own thread, as when the work has called exit().
     void block_until_done();
+    // Has it fail with this message in the child of a fork(), since the thread that would complete it is not
+    // there.
+    void fail_after_fork(const char* message) noexcept;
 
 private:
+    friend class List<Operation>;
     using Lock = std::unique_lock<std::mutex>;
 
     void settle(Lock& lock, std::shared_ptr<void> value, std::exception_ptr error) noexcept;
     bool discard_work(Lock& lock) noexcept;
     void report_if_unread(Lock& lock) noexcept;
+    static void fail_in_child() noexcept;
     void last_producer_gone() noexcept;
     void last_consumer_gone() noexcept;
 
-    std::mutex mutex_;
+    std::mutex& mutex_ = process_mutex(Shared::Operations);
     std::condition_variable settled_;
     std::weak_ptr<Operation> self_;
     std::weak_ptr<Operation> consumers_;
@@ -71,8 +76,10 @@ private:
     std::exception_ptr error_;
     std::function<void()> on_cancel_;
     List<OperationWait> waiters_;
-    std::uint32_t scheduler_ = 0;  // where an unread error goes
-    bool completed_ = false;       // by a producer
+    ErrorSink sink_;  // where an unread error goes
+    std::thread::id worker_;
+    const char* fork_message_ = nullptr;
+    bool completed_ = false;  // by a producer
     bool had_consumers_ = false;
     bool error_seen_ = false;
     bool is_work_ = false;

@@ -17,6 +17,9 @@ struct WaitForDeadline : ScheduledWait {
     void park(Waker waker) const { waker.wake_at(clock, deadline); }
 };
 
+// A function of its own, so that the handle leaves nothing to unwind in the frame that waits.
+WEFT_NOINLINE bool is_paused() { return this_coroutine().is_paused(); }
+
 }  // namespace
 
 Progress::Progress(ClockId clock, double seconds, SourceLocation where)
@@ -62,7 +65,7 @@ void Metronome::advance() {
     if (clock_ != ClockId::Real || frame() != read_in_frame_) read_clock();
 
     WaitForDeadline wait{{}, clock_, start_ + static_cast<double>(++count_) * period_};
-    if (now_ + deadline_tolerance >= wait.deadline && !this_coroutine().is_paused()) return check_stop();
+    if (now_ + deadline_tolerance >= wait.deadline && !is_paused()) return check_stop();
     done_ = !suspend_on(wait, where_);
     read_clock();
 }

@@ -67,7 +67,7 @@ BOOST_AUTO_TEST_CASE(unused_stacks_decay_down_to_the_reserve_and_trim_takes_the_
     BOOST_TEST(pool.free_count() == 100U);
     pool.trim();
     BOOST_TEST(pool.free_count() == 0U);
-    BOOST_TEST(!pool.stack_at(burst[0].low));
+    BOOST_TEST(burst[0].chunk->memory.base == nullptr);
     const Stack again = pool.acquire();
     fill(again);
     BOOST_TEST(depth(again) == again.size);

@@ -1,4 +1,5 @@
-#include "scheduling/alarm_queue.hpp"
+#include "scheduling/wait/alarm_queue.hpp"
+#include "scheduling/task/ready_list.hpp"
 
 #include <boost/test/unit_test.hpp>
 
@@ -16,6 +17,7 @@ class CheckedQueue {
 public:
     void add(std::uint64_t key) {
         Registration& wait = waits_.emplace_back();
+        wait.task = static_cast<Task*>(&ReadyList::gap);  // Its stack is prefetched.
         if (table_.full()) table_.add_slot();
         table_.enter(wait);
         queue_.add(wait, key);
@@ -41,10 +43,10 @@ public:
     // Returns how many were due.
     std::size_t hand_out() {
         std::vector<std::uint64_t> tickets;
-        queue_.for_each_due([&](const AlarmQueue::Alarm& alarm) {
-            tickets.push_back(alarm.ticket);
-            drop(*table_[alarm.slot].registration);
-        });
+        while (const Registration* wait = queue_.next()) {
+            tickets.push_back(wait->ticket);
+            drop(*wait);
+        }
         std::vector<std::uint64_t> expected;
         for (const auto& [order, wait] : std::exchange(due_, {})) expected.push_back(order.second);
         BOOST_TEST_REQUIRE((tickets == expected));

@@ -260,16 +260,4 @@ BOOST_AUTO_TEST_CASE(a_channel_that_is_closed_and_then_destroyed_counts_as_close
     BOOST_TEST(!receiver.value());
 }
 
-BOOST_AUTO_TEST_CASE(polling_a_channel_with_no_capacity_lets_one_sender_through_at_a_time) {
-    Channel<int> channel;
-    for (int n = 1; n <= 3; ++n) start_coroutine([&, n] { channel.send(n); });
-    for (int n = 1; n <= 3; ++n) {
-        BOOST_TEST((!channel.try_receive() && !channel.try_receive()));
-        tick();
-        BOOST_TEST(channel.size() == 1U);
-        BOOST_TEST(channel.try_receive().value() == n);
-    }
-    BOOST_TEST((!channel.try_receive() && !channel.try_send(4)));
-}
-
 BOOST_AUTO_TEST_SUITE_END()

@@ -20,6 +20,15 @@
 #define WEFT_MAY_ALIAS [[gnu::may_alias]]
 // The function runs when the program exits or its library is unloaded, after the destructors of statics.
 #define WEFT_RUN_AT_UNLOAD [[gnu::destructor]]
+// For an inline variable. g++ would make it unique in the process, and a plug-in with one is never unloaded.
+#ifdef __ELF__
+#define WEFT_PER_LIBRARY [[gnu::visibility("hidden")]]
+#else
+#define WEFT_PER_LIBRARY
+#endif
+// The function is nothing but the assembly in its body.
+#define WEFT_NAKED \
+    __attribute__((naked, no_instrument_function, no_profile_instrument_function, no_stack_protector))
 #define WEFT_NO_SANITIZE(...) __attribute__((no_sanitize(__VA_ARGS__)))
 
 #define WEFT_UNROLL _Pragma("GCC unroll 8")
@@ -33,6 +42,9 @@
 #define WEFT_RETURN_ADDRESS() __builtin_return_address(0)
 // Keeps the optimiser from merging two calls of the function that holds it.
 #define WEFT_SIDE_EFFECT() asm volatile("")
+
+// The name of the function that holds it, with its template arguments.
+#define WEFT_FUNCTION_SIGNATURE __PRETTY_FUNCTION__
 
 // As default arguments, these describe the caller.
 #define WEFT_CALLER_FILE() __builtin_FILE()

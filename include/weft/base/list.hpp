@@ -70,6 +70,7 @@ public:
 
     void push_back(Link<Tag>& link) noexcept { link.insert_before(head_); }
     void push_front(Link<Tag>& link) noexcept { link.insert_before(*head_.next_); }
+    static void insert(Link<Tag>& link, Link<Tag>& before) noexcept { link.insert_before(before); }
     static void remove(Link<Tag>& link) noexcept { link.unlink(); }
     // As remove(), for a link that is never used again.
     static void discard(Link<Tag>& link) noexcept { link.join_neighbours(); }
@@ -83,12 +84,23 @@ public:
         return front;
     }
 
-    // Moves the first item to the back and returns it. Doing so once for each item visits them all, even
-    // if the visits remove any of them.
-    T* rotate() noexcept {
-        T* front = pop_front();
-        if (front != nullptr) push_back(*front);
-        return front;
+    // A merge sort, which keeps equal items in order.
+    template <class Less>
+    void sort(Less less) noexcept {
+        if (head_.next_ == head_.previous_) return;
+        List back;
+        for (T* middle = first(); middle != nullptr && middle != last(); middle = after(*middle)) {
+            Link<Tag>& moved = *head_.previous_;
+            moved.unlink();
+            back.push_front(moved);
+        }
+        sort(less);
+        back.sort(less);
+        T* place = first();
+        while (T* next = back.pop_front()) {
+            while (place != nullptr && !less(*next, *place)) place = after(*place);
+            place != nullptr ? insert(*next, *place) : push_back(*next);
+        }
     }
 
 private:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/scheduling/observer.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -7,13 +9,6 @@
 #include <vector>
 
 namespace weft {
-
-/// A place in the program. Parts that are not known are empty.
-struct CodePlace {
-    std::string file;      ///< As the compiler was given it.
-    int line = 0;          ///< Counted from 1.
-    std::string function;  ///< Given only where the place was found from an address.
-};
 
 /// What `Scheduler::snapshot()` says about one live coroutine.
 struct CoroutineInfo {
@@ -36,13 +31,30 @@ struct CoroutineInfo {
     /// The deepest that its stack has been written, in bytes. Stacks are reused, and the mark of an earlier
     /// user stays until the pool gives the pages back, so this is an upper bound.
     std::size_t stack_high_water = 0;
+
+    /// The coroutine that started it or, if none did, the one whose scope it is in. 0 if there is neither.
+    std::uint64_t parent_id = 0;
+    /// As `Owner::id()`, or 0 for the scheduler's own. An unnamed scope counts as its coroutine's owner.
+    std::uint64_t owner_id = 0;
+    std::string owner_name;  ///< See `Owner::set_name()`.
+    std::string position;    ///< Of a saved script: the step that it is in, such as "fight/wave".
+};
+
+/// What `Scheduler::owners()` says about one Owner.
+struct OwnerInfo {
+    std::uint64_t id = 0;         ///< As `Owner::id()`.
+    std::uint64_t parent_id = 0;  ///< Its parent or, for a scope, its coroutine's owner. 0 if it has none.
+    std::string name;             ///< Empty if it was given none.
+    bool active = true;           ///< As `Owner::is_active()`.
+    bool paused = false;          ///< As `Owner::is_paused()`.
+    double time_scale = 1;        ///< Its own.
 };
 
 /// Makes a stack overflow in a coroutine or a generator print which one it was, its stack size and how to
 /// raise it. That fault, like every other, then goes to the handler that was installed before this call, or
 /// crashes the program as usual. A second call does nothing.
 ///
-/// Returns false, and does nothing, on systems without POSIX signals, such as Windows.
+/// Returns false if the system refuses the handler.
 bool install_overflow_handler() noexcept;
 
 }  // namespace weft

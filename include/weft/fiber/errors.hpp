@@ -31,7 +31,7 @@ public:
     using Error::Error;
 };
 
-/// What a coroutine's wait throws when the Event, Mutex, Semaphore or Channel that it waits on is destroyed.
+/// What a coroutine's wait throws when what it waits on, such as an Event or a Channel, is destroyed.
 class WaitAbandoned : public Error {
 public:
     using Error::Error;
@@ -44,6 +44,10 @@ struct StopSignal {};
 namespace detail {
 // Derived, so that code which lets a stop pass lets yield_break() pass too.
 struct BreakSignal : StopSignal {};
+
+// The public headers throw through these, so that they also compile with exceptions turned off.
+[[noreturn]] void throw_usage_error(const char* message);
+[[noreturn]] void throw_no_value(const char* message);
 }  // namespace detail
 
 }  // namespace weft

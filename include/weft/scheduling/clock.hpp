@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/base/compiler.hpp>
+
 #include <chrono>
 #include <concepts>
 #include <cstdint>
@@ -34,7 +36,7 @@ template <class T>
 concept ClockType = std::same_as<T, ClockTag<T::id>>;
 
 /// How early a deadline may count as reached, in seconds, so that rounding never costs a frame.
-inline constexpr double deadline_tolerance = 1e-6;
+WEFT_PER_LIBRARY inline constexpr double deadline_tolerance = 1e-6;
 
 /// A length of time, given as a number of seconds or as a `std::chrono` duration.
 struct Seconds {

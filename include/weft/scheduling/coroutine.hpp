@@ -171,6 +171,16 @@ public:
 /// A handle to the calling coroutine. Throws UsageError outside one.
 [[nodiscard]] Coroutine<> this_coroutine();
 
+/// The name of the calling coroutine. Throws UsageError outside one.
+[[nodiscard]] std::string_view this_coroutine_name();
+
+/// The `Owner::id()` of the scope that the calling coroutine is in, or 0 if it is in none. The children of
+/// one `when_all` or `race` share a scope.
+[[nodiscard]] std::uint64_t this_scope_id() noexcept;
+
+/// How often the calling coroutine has been told of a stop, by a throw or by `try_yield()`. 0 outside one.
+[[nodiscard]] std::uint32_t stops_delivered() noexcept;
+
 /// Tells a coroutine from every other in the process, live or done. It is all zeros for none.
 struct CoroutineKey {
     std::uint64_t id = 0;         ///< As `Coroutine::id()`.

@@ -27,6 +27,8 @@ public:
     ~Shield();
 
 private:
+    explicit Shield(bool in_destructor) noexcept;
+
     Coroutine<> coroutine_;
     bool in_destructor_;
 };
@@ -55,7 +57,9 @@ public:
     ErrorWatch(const ErrorWatch&) = delete;
     ErrorWatch& operator=(const ErrorWatch&) = delete;
     /// An error that is still unread is then reported as usual.
-    ~ErrorWatch() { watch({}); }
+    ~ErrorWatch() {
+        if (coroutine_ != Coroutine<>()) watch({});
+    }
 
     /// Watches `coroutine`, and no longer any other.
     void watch(const Coroutine<>& coroutine) noexcept;
@@ -66,7 +70,7 @@ private:
 
 /// A base for something that a coroutine holds, such as a lock, and must lose if it is given up: its
 /// destructors then never run.
-class GiveUpHook : detail::Link<GiveUpHook> {
+class Holding : detail::Link<Holding> {
 public:
     /// Attaches it to the calling coroutine, if there is one, and to no other. That lasts until `detach()`,
     /// or until either ends.
@@ -74,17 +78,22 @@ public:
     /// Attaches it to none.
     void detach() noexcept { unlink(); }
 
+    /// Of those attached to the calling coroutine, the newest that was made with `kind`; or null.
+    [[nodiscard]] static Holding* newest(const void* kind) noexcept;
+
     /// Called once it has been detached, if its coroutine is given up. It cannot wait.
     virtual void on_given_up() noexcept = 0;
 
 protected:
-    /// Attached to none.
-    GiveUpHook() noexcept = default;
+    /// Attached to none. `kind` is any address that stands for the derived class.
+    explicit Holding(const void* kind = nullptr) noexcept : kind_(kind) {}
     /// Detaches it.
-    ~GiveUpHook() { unlink(); }
+    ~Holding() { unlink(); }
 
 private:
-    friend class detail::List<GiveUpHook>;
+    friend class detail::List<Holding>;
+
+    const void* kind_;
 };
 
 /// Whether the calling coroutine is being skipped, so that it may leave out a sound. False during a NoSkip.

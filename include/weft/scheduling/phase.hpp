@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/base/compiler.hpp>
+
 #include <cstdint>
 
 namespace weft {
@@ -11,10 +13,10 @@ struct Access;
 /// A part of a frame in which coroutines resume. `Scheduler::add_phase` makes more.
 class Phase {
 public:
-    static const Phase FixedUpdate;  ///< Once for each fixed step, before Update.
-    static const Phase Update;       ///< Where most waits resume.
-    static const Phase LateUpdate;   ///< After Update.
-    static const Phase EndOfFrame;   ///< Last. Unread errors are reported after it.
+    WEFT_PER_LIBRARY static const Phase FixedUpdate;  ///< Once for each fixed step, before Update.
+    WEFT_PER_LIBRARY static const Phase Update;       ///< Where most waits resume.
+    WEFT_PER_LIBRARY static const Phase LateUpdate;   ///< After Update.
+    WEFT_PER_LIBRARY static const Phase EndOfFrame;   ///< Last. Unread errors are reported after it.
 
     /// Update.
     constexpr Phase() noexcept = default;

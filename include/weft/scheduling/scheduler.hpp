@@ -2,6 +2,7 @@
 
 #include <weft/base/list.hpp>
 #include <weft/scheduling/clock.hpp>
+#include <weft/scheduling/observer.hpp>
 #include <weft/scheduling/phase.hpp>
 #include <weft/scheduling/start.hpp>
 
@@ -16,19 +17,17 @@
 namespace weft {
 
 struct CoroutineInfo;
+struct OwnerInfo;
+class Behaviour;
 template <class T>
 class BehaviourPtr;
+template <class T>
+class BehaviourRef;
 
 namespace detail {
 class Core;
-}
-
-/// An error that nobody read, or a fault that the scheduler found.
-struct ErrorReport {
-    std::string coroutine_name;  ///< Empty if it was given none.
-    std::string message;         ///< The exception's `what()`.
-    std::exception_ptr error;    ///< The exception itself.
-};
+struct BehaviourLife;
+}  // namespace detail
 
 /// Options for a Scheduler. A senseless one makes its constructor throw `std::invalid_argument`.
 struct SchedulerOptions {
@@ -69,8 +68,8 @@ private:
 /// Runs coroutines, a frame at a time.
 ///
 /// It and its handles belong to the first thread that ticks it or starts a coroutine on it; only `post()`
-/// may be called from another. Ticking it from another thread, or from inside itself, throws UsageError.
-/// A bad `dt` or time scale throws `std::invalid_argument` and changes nothing.
+/// and `move_to_this_thread()` may be called from another. Ticking it from another thread, or from inside
+/// itself, throws UsageError. A bad `dt` or time scale throws `std::invalid_argument` and changes nothing.
 class Scheduler : public CoroutineStarter {
 public:
     /// A scheduler with the default options, at frame 0 and time 0.
@@ -95,6 +94,10 @@ public:
     /// For engine code that makes Owners and starts scripts.
     [[nodiscard]] CurrentGuard make_current();
 
+    /// Makes it, and its handles, owners, events and channels, belong to the calling thread. The thread that
+    /// had it must have finished with it. Throws UsageError inside a frame, and for `instance()`.
+    void move_to_this_thread();
+
     /// Runs one whole frame: its fixed steps, Update, LateUpdate and EndOfFrame.
     void tick(Seconds dt);
     /// As `tick()`, for hosts that own the frame count and the (unscaled) clock. Time is not capped and
@@ -111,6 +114,11 @@ public:
     void begin_fixed_step(Seconds dt);
     /// Runs a phase's callbacks and then its waiters. The waiters of a phase that is left out stay.
     void run(Phase phase);
+    /// The first half of `run()`: the phase's callbacks. The engine may then step its physics, and coroutines
+    /// that it wakes meanwhile resume in the second half.
+    void run_callbacks(Phase phase);
+    /// The second half of `run()`: the phase's waiters.
+    void run_waiters(Phase phase);
     /// Makes a phase that the host runs with `run()`, wherever it likes.
     Phase add_phase(std::string name);
     /// "Update" and so on, or the name given to `add_phase()`.
@@ -133,20 +141,25 @@ public:
 
     /// How many coroutines have started and are not yet done.
     [[nodiscard]] std::size_t coroutine_count() const noexcept;
+    /// The live coroutine with this id or, if there is none, a handle that is done.
+    [[nodiscard]] Coroutine<> find(std::uint64_t id) const;
     /// `coroutine.stop()`. Returns false, and does nothing, if it is not running on this scheduler.
     bool stop_coroutine(const Coroutine<>& coroutine);
     /// Stops every coroutine, oldest first. A start meanwhile runs nothing and gives a Stopped handle.
     void stop_all_coroutines();
 
-    /// Makes a T, which derives from Behaviour, on this scheduler.
+    /// Makes a T, which derives from Behaviour, on this scheduler. It lives as long as the pointer does.
     template <class T, class... Args>
     [[nodiscard]] BehaviourPtr<T> create(Args&&... args);
+    /// As `create()`, but the scheduler keeps it: it lives until its `destroy()`, or the scheduler's end.
+    template <class T, class... Args>
+    BehaviourRef<T> spawn(Args&&... args);
 
     /// Runs `function` in the next Update, before the waiters. Any thread may call this. What the function
     /// throws goes to `on_error`. One that has not run when the scheduler is destroyed is dropped.
     template <std::invocable F>
     void post(F function) {
-        post_function([shared = std::make_shared<F>(std::move(function))] { (*shared)(); });
+        post_function([shared = std::shared_ptr<F>(new F(std::move(function)))] { (*shared)(); });
     }
 
     /// Makes `count` stacks of the default size ready, and all else that starting as many coroutines needs,
@@ -155,6 +168,21 @@ public:
     /// Gives back at once the memory of free stacks, and that below the frames of waiting coroutines.
     void trim();
 
+    /// Has `observer` told what happens, for as long as the guard lives. There may be any number.
+    [[nodiscard]] ObserverGuard observe(Observer& observer);
+
+    /// The ids of the live coroutines, oldest first. It reads no stack that it has read before.
+    [[nodiscard]] std::vector<std::uint64_t> coroutine_ids() const;
+    /// One entry of `snapshot()`, less what is slow to find: `stack_high_water`, `deadlocked`, and places
+    /// that only debug information gives. If there is no such coroutine, its `id` is 0.
+    [[nodiscard]] CoroutineInfo describe(std::uint64_t id) const;
+    /// The calls that a coroutine is in, innermost first, without weft's own. Empty if there is no such
+    /// coroutine.
+    [[nodiscard]] std::vector<CodePlace> call_stack(std::uint64_t id) const;
+    /// The ids of the coroutines in each cycle of waits that has no way out.
+    [[nodiscard]] std::vector<std::vector<std::uint64_t>> deadlocks() const;
+    /// Describes each Owner but unnamed scopes, oldest first.
+    [[nodiscard]] std::vector<OwnerInfo> owners() const;
     /// Describes each live coroutine, oldest first.
     [[nodiscard]] std::vector<CoroutineInfo> snapshot() const;
     /// Prints `snapshot()`, with each suspended call stack, and points out cycles of waits.
@@ -170,10 +198,13 @@ private:
     friend class detail::Core;
 
     explicit Scheduler(detail::Core& core) noexcept;
+    template <class T, class... Args>
+    void make_behaviour(Behaviour*& holder, detail::BehaviourLife** spawned, Args&&... args);
     void post_function(std::function<void()> function);
 
     detail::Core* core_;
     bool stands_in_ = false;
+    bool is_default_ = false;
 };
 
 }  // namespace weft

@@ -42,7 +42,7 @@ struct WaitOps {
 };
 
 template <Waitable W>
-inline constexpr WaitOps wait_ops{
+WEFT_PER_LIBRARY inline constexpr WaitOps wait_ops{
     [](void* wait) -> bool { return static_cast<W*>(wait)->ready(); },
     [](void* wait, Waker waker) { static_cast<W*>(wait)->park(waker); },
     [](void* wait) { static_cast<W*>(wait)->withdraw(); },
@@ -72,6 +72,9 @@ public:
         : object_(const_cast<void*>(static_cast<const void*>(WEFT_ADDRESS_OF(wait)))),
           ops_(&detail::wait_ops<W>) {}
 
+    /// Asks the wait whether there is no need to wait.
+    [[nodiscard]] bool is_ready() const { return ops_->ready(object_); }
+
 private:
     friend struct detail::Access;
 
@@ -95,7 +98,34 @@ std::size_t suspend_on(const WaitRef* waits, std::size_t count, std::size_t need
                        SourceLocation where = SourceLocation::current());
 
 /// A wait that is always ready: it only throws as any wait would, for a pending stop or outside a coroutine.
-inline void check_stop() { suspend_on(nullptr, 0, 0); }
+void check_stop();
+
+/// How a suspension ended.
+enum class WaitEnd : std::uint8_t {
+    Ended,     ///< The wait is over.
+    CutShort,  ///< See `waits_are_cut_short()`.
+    Stopped,   ///< The coroutine has been stopped. Call `throw_stop()` or `accept_stop()`.
+};
+
+/// The same for several waits.
+struct WaitOutcome {
+    WaitEnd end;        ///< How it ended.
+    std::size_t index;  ///< What `suspend_on()` would have returned.
+};
+
+/// As `suspend_on()`, but a stop is returned and not thrown. It is for a wait that has something to clean up:
+/// do that, and then call `throw_stop()`, which costs far less where no destructor is left to run.
+[[nodiscard]] WaitEnd suspend_unless_stopped(WaitRef wait, SourceLocation where = SourceLocation::current());
+/// The same for several waits.
+[[nodiscard]] WaitOutcome suspend_unless_stopped(const WaitRef* waits, std::size_t count, std::size_t needed,
+                                                 SourceLocation where = SourceLocation::current());
+/// Throws the stop that `suspend_unless_stopped()` has returned.
+[[noreturn]] void throw_stop();
+/// Counts that stop as delivered, for code that tells its caller by other means, as `try_yield()` does.
+void accept_stop();
+
+/// What `try_yield()` with no argument calls.
+[[nodiscard]] bool try_suspend_for_frame(SourceLocation where = SourceLocation::current());
 
 /// Whether the caller is a coroutine, and so may wait. False in callbacks and polled predicates.
 [[nodiscard]] bool in_coroutine() noexcept;
@@ -103,6 +133,16 @@ inline void check_stop() { suspend_on(nullptr, 0, 0); }
 /// Whether the calling coroutine is being unwound by a destructor that cannot wait for it, a member
 /// Owner's or the Scheduler's. Its waits then return at once, so a loop around one should end.
 [[nodiscard]] bool waits_are_cut_short() noexcept;
+
+/// The memory of a stack. It grows down from `high`.
+struct StackBounds {
+    void* low;   ///< Its lowest byte.
+    void* high;  ///< Just past its highest.
+};
+
+/// The stack of the innermost coroutine or generator body, for an interpreter or a garbage collector. Throws
+/// UsageError outside both.
+[[nodiscard]] StackBounds current_stack();
 
 /// Ends the innermost coroutine or generator body from any depth, unwinding its stack. It counts as
 /// finished, with no value. Throws UsageError outside both.

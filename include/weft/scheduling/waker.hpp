@@ -62,6 +62,13 @@ public:
     /// or the waker is stale. When the pause ends, the wait object's `unpaused()` is called, if it has one.
     [[nodiscard]] bool offer() const noexcept;
 
+    /// Whether `offer()` would succeed.
+    [[nodiscard]] bool can_take() const noexcept;
+
+    /// As `offer()`, for something that cannot be taken back. The wait then returns even if a stop comes
+    /// before the coroutine resumes, and the stop lands at its next wait.
+    [[nodiscard]] bool complete() const noexcept;
+
     /// Ends the whole suspension, and has it throw `error`.
     void fail(std::exception_ptr error) const noexcept;
 
@@ -91,6 +98,18 @@ public:
     /// Wakes when `coroutine` ends. A skip takes it along, and its error is not reported before the waiter
     /// has run. With `urgent_failure`, its failure ends a suspension that still needs other waits.
     void wake_on_end(const Coroutine<>& coroutine, bool urgent_failure = false) const;
+
+    /// As `wake_on_end()` with `urgent_failure`, for a child. If its end is the last that the suspension
+    /// needs, the waiter runs next, as a caller does when a function returns, and no stop can come in
+    /// between.
+    void wake_on_return(const Coroutine<>& child) const;
+
+    /// Has a timer that falls due wait for all else that runs in that pass, so that it loses any tie.
+    void let_others_go_first() const noexcept;
+
+    /// For a timer or a phase wait that is about to be asked for, and that goes on from an earlier run. Of
+    /// those that fall due together, the ones with a turn resume first, from turn 1 up. 0 is no turn.
+    void set_turn(std::uint16_t turn) const noexcept;
 
     /// Also wakes when the coroutine is being skipped. This adds to any other request.
     void also_wake_on_skip() const noexcept;

@@ -47,15 +47,9 @@ private:
 // The consumers' side of an operation, whatever its type.
 class OperationBase {
 public:
-    /// Whether it has a value or an error. Any thread may ask.
     [[nodiscard]] bool is_done() const noexcept;
-    /// From 0 to 1, as its producer has said; 1 once it has a value.
     [[nodiscard]] double progress() const noexcept;
-    /// Asks the producer to give up. A promise's operation, or background work that has not begun, fails at
-    /// once with OperationCancelled. Work under way is done when its function returns. Returns false if it
-    /// was already done.
     bool cancel() const;
-    /// See `to_wait()`.
     [[nodiscard]] OperationWait as_wait() const noexcept { return OperationWait(operation_); }
 
 protected:
@@ -74,20 +68,11 @@ class PromiseBase {
 public:
     PromiseBase();
 
-    /// Fails the operation. Throws UsageError if it has been given a result already.
     void set_error(std::exception_ptr error) const;
-    /// Fails the operation with a copy of `error`.
-    template <std::derived_from<std::exception> E>
-    void set_error(E error) const {
-        set_error(std::make_exception_ptr(std::move(error)));
-    }
-    /// Says how far the work has come. It is clamped to 0..1; NaN throws `std::invalid_argument`.
     void set_progress(double progress) const;
-    /// Whether a consumer has called `cancel()`.
     [[nodiscard]] bool is_cancelled() const noexcept;
-    /// Has `callback` called once, on the cancelling thread, when a consumer calls `cancel()`; or at once if
-    /// one has. It replaces any earlier callback. An empty one throws `std::invalid_argument`.
     void on_cancel(std::function<void()> callback) const;
+    void fail_after_fork(const char* message) const;
 
 protected:
     void connect(OperationBase& operation) const;
@@ -111,6 +96,17 @@ private:
 template <class T = void>
 class AsyncOperation : public detail::OperationBase {
 public:
+    /// Whether it has a value or an error. Any thread may ask.
+    [[nodiscard]] bool is_done() const noexcept { return OperationBase::is_done(); }
+    /// From 0 to 1, as its producer has said; 1 once it has a value.
+    [[nodiscard]] double progress() const noexcept { return OperationBase::progress(); }
+    /// Asks the producer to give up. A promise's operation, or background work that has not begun, fails at
+    /// once with OperationCancelled. Work under way is done when its function returns. Returns false if it
+    /// was already done.
+    bool cancel() const { return OperationBase::cancel(); }
+    /// See `to_wait()`.
+    [[nodiscard]] auto as_wait() const noexcept { return OperationBase::as_wait(); }
+
     /// The value. Rethrows the operation's error, and throws NoValue if it is not done.
     std::add_lvalue_reference_t<T> value() const& { return deref(read()); }
     /// The same by value, since the handle is about to go.
@@ -149,10 +145,25 @@ public:
     /// value is dropped.
     template <class Value = T>
     requires std::convertible_to<Value, T>
-    void set_value(Value&& value) const { fulfil(std::make_shared<T>(std::forward<Value>(value))); }
+    void set_value(Value&& value) const { fulfil(std::shared_ptr<T>(new T(std::forward<Value>(value)))); }
 
     /// The same for an operation with no value.
     void set_value() const requires std::is_void_v<T> { fulfil(nullptr); }
+
+    /// Fails the operation. Throws UsageError if it has been given a result already.
+    void set_error(std::exception_ptr error) const { PromiseBase::set_error(std::move(error)); }
+    /// Fails the operation with a copy of `error`.
+    template <std::derived_from<std::exception> E>
+    void set_error(E error) const {
+        set_error(std::make_exception_ptr(std::move(error)));
+    }
+    /// Says how far the work has come. It is clamped to 0..1; NaN throws `std::invalid_argument`.
+    void set_progress(double progress) const { PromiseBase::set_progress(progress); }
+    /// Whether a consumer has called `cancel()`.
+    [[nodiscard]] bool is_cancelled() const noexcept { return PromiseBase::is_cancelled(); }
+    /// Has `callback` called once, on the cancelling thread, when a consumer calls `cancel()`; or at once if
+    /// one has. It replaces any earlier callback. An empty one throws `std::invalid_argument`.
+    void on_cancel(std::function<void()> callback) const { PromiseBase::on_cancel(std::move(callback)); }
 };
 
 }  // namespace weft

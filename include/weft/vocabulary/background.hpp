@@ -37,7 +37,7 @@ public:
     virtual ~Job() = default;
 
     // Hands the job to the current scheduler's executor.
-    static void submit(std::shared_ptr<Job> made);
+    static void submit(std::unique_ptr<Job> made);
     void run() noexcept;
     void cancel() const;
     // Destroys the function in place of running it.
@@ -83,7 +83,7 @@ private:
             call_job(std::move(*function), promise);
             return nullptr;
         } else {
-            return std::make_shared<R>(call_job(std::move(*function), promise));
+            return std::shared_ptr<R>(new R(call_job(std::move(*function), promise)));
         }
     }
 
@@ -102,7 +102,7 @@ auto run_in_background(F function) {
     using R = decltype(detail::call_job(std::move(function), std::declval<detail::PromiseBase>()));
     const Promise<R> promise;
     AsyncOperation<R> operation = promise.operation();
-    detail::Job::submit(std::make_shared<detail::JobOf<F, R>>(promise, std::move(function)));
+    detail::Job::submit(std::make_unique<detail::JobOf<F, R>>(promise, std::move(function)));
     return operation;
 }
 

@@ -8,18 +8,31 @@ class Behaviour;
 
 namespace detail {
 
-struct BehaviourState;
+// What a behaviour's BehaviourRefs share.
+struct BehaviourLife {
+    Behaviour* alive;
+    std::size_t references = 1;
+};
+void release(BehaviourLife& life) noexcept;
 
 // Which callbacks a type overrides: one bit each for start, fixed_update, update and late_update.
 using Callbacks = unsigned;
 
-// Runs `make` with `scheduler` current, and puts the result in `holder`'s hands.
-void create_behaviour(Scheduler& scheduler, Behaviour* (*make)(void*), void* argument, Callbacks callbacks,
-                      Behaviour*& holder);
+struct BehaviourRecipe {
+    Behaviour* (*make)(void*);
+    void* argument;
+    Callbacks callbacks;
+};
+
+// Follows the recipe with `scheduler` current. The behaviour goes to `holder` or, if `spawned` is not null,
+// to the scheduler, and a reference to it there.
+void create_behaviour(Scheduler& scheduler, const BehaviourRecipe& recipe, Behaviour*& holder,
+                      BehaviourLife** spawned);
 
 }  // namespace detail
 
-/// An Owner with per-frame callbacks, as Unity's MonoBehaviour. Make one with `Scheduler::create()`.
+/// An Owner with per-frame callbacks, as Unity's MonoBehaviour. Make one with `Scheduler::create()` or
+/// `Scheduler::spawn()`.
 ///
 /// In each phase, callbacks run in the order in which their behaviours were made, and then the waiters. They
 /// are not coroutines, and cannot wait. What one throws goes to `on_error`.
@@ -48,17 +61,23 @@ public:
     /// Whether it is enabled.
     [[nodiscard]] bool is_enabled() const noexcept;
 
-    /// Deactivates it for good, and empties its BehaviourPtr. If it came from `create()`, it is deleted when
-    /// its last coroutine or callback has left, which is before this returns if none is running or shielded.
+    /// Deactivates it for good, and empties its BehaviourPtr and BehaviourRefs. If it came from `create()` or
+    /// `spawn()`, it is deleted when its
+    /// last coroutine or callback has left, which is before this returns if none is running or shielded.
     void destroy() noexcept;
+    /// Calls `destroy()` after so much of its own game time. That goes on if it is deactivated, or its own
+    /// coroutines are stopped. Throws `std::invalid_argument` for NaN.
+    void destroy_after(Seconds delay, SourceLocation where = SourceLocation::current());
 
 private:
     template <class>
     friend class BehaviourPtr;
-    friend void detail::create_behaviour(Scheduler&, Behaviour* (*)(void*), void*, detail::Callbacks,
-                                         Behaviour*&);
+    template <class>
+    friend class BehaviourRef;
+    friend void detail::create_behaviour(Scheduler&, const detail::BehaviourRecipe&, Behaviour*&,
+                                         detail::BehaviourLife**);
 
-    std::unique_ptr<detail::BehaviourState> state_;
+    detail::BehaviourLife* life_;
     Behaviour** holder_ = nullptr;
 };
 
@@ -100,7 +119,7 @@ public:
     /// The behaviour. Throws UsageError if it has been destroyed.
     T* operator->() const {
         if (behaviour_ == nullptr)
-            throw UsageError("weft: a behaviour was used after it had been destroyed.");
+            detail::throw_usage_error("weft: a behaviour was used after it had been destroyed.");
         return get();
     }
     /// Whether the behaviour has not been destroyed.
@@ -121,11 +140,94 @@ private:
     Behaviour* behaviour_ = nullptr;
 };
 
+/// Refers to a behaviour, and owns nothing. It is empty once the behaviour has been destroyed, so test it
+/// again after each wait. It may outlive the behaviour and the scheduler, and belongs to the scheduler's
+/// thread.
+template <class T>
+class BehaviourRef {
+public:
+    /// An empty reference.
+    BehaviourRef() noexcept = default;
+    /// An empty reference.
+    BehaviourRef(std::nullptr_t) noexcept {}
+    /// Refers to the behaviour that `pointer` owns, if any.
+    template <class Derived>
+    requires std::convertible_to<Derived*, T*> BehaviourRef(const BehaviourPtr<Derived>& pointer)
+    noexcept : BehaviourRef(pointer ? BehaviourRef(*pointer) : BehaviourRef()) {}
+    /// Refers to `behaviour`.
+    explicit BehaviourRef(T& behaviour) noexcept { share(static_cast<const Behaviour&>(behaviour).life_); }
+    /// Refers to the same behaviour.
+    BehaviourRef(const BehaviourRef& other) noexcept { share(other.life_); }
+    /// Refers to the same behaviour, of a derived type.
+    template <class Derived>
+    requires std::convertible_to<Derived*, T*> BehaviourRef(const BehaviourRef<Derived>& other)
+    noexcept { share(other.life_); }
+    /// Leaves `other` empty.
+    BehaviourRef(BehaviourRef&& other) noexcept : life_(std::exchange(other.life_, nullptr)) {}
+    /// Refers to the same behaviour.
+    BehaviourRef& operator=(BehaviourRef other) noexcept {
+        std::swap(life_, other.life_);
+        return *this;
+    }
+    /// Destroys nothing.
+    ~BehaviourRef() {
+        if (life_ != nullptr) release(*life_);
+    }
+
+    /// The behaviour, or null.
+    [[nodiscard]] T* get() const noexcept { return static_cast<T*>(alive()); }
+    /// The behaviour. Throws UsageError if it has been destroyed.
+    T& operator*() const { return *operator->(); }
+    /// The behaviour. Throws UsageError if it has been destroyed.
+    T* operator->() const {
+        if (!*this) detail::throw_usage_error("weft: a behaviour was used after it had been destroyed.");
+        return get();
+    }
+    /// Whether the behaviour has not been destroyed.
+    explicit operator bool() const noexcept { return alive() != nullptr; }
+    /// Whether both refer to the same behaviour, or both are empty.
+    bool operator==(const BehaviourRef& other) const noexcept { return alive() == other.alive(); }
+
+private:
+    template <class>
+    friend class BehaviourRef;
+    friend class Scheduler;
+
+    [[nodiscard]] Behaviour* alive() const noexcept { return life_ != nullptr ? life_->alive : nullptr; }
+    void share(detail::BehaviourLife* life) noexcept {
+        life_ = life;
+        if (life != nullptr) ++life->references;
+    }
+
+    detail::BehaviourLife* life_ = nullptr;
+};
+
+/// A reference to `behaviour`: `ref_to(*this)`.
+template <std::derived_from<Behaviour> T>
+[[nodiscard]] BehaviourRef<T> ref_to(T& behaviour) noexcept {
+    return BehaviourRef<T>(behaviour);
+}
+
+/// The same from a pointer, which may be null.
+template <std::derived_from<Behaviour> T>
+[[nodiscard]] BehaviourRef<T> ref_to(T* behaviour) noexcept {
+    return behaviour != nullptr ? BehaviourRef<T>(*behaviour) : nullptr;
+}
+
+/// The same from its owning pointer.
+template <class T>
+[[nodiscard]] BehaviourRef<T> ref_to(const BehaviourPtr<T>& behaviour) noexcept {
+    return behaviour;
+}
+
 /// @cond
+template <class T>
+BehaviourRef(const BehaviourPtr<T>&) -> BehaviourRef<T>;
+
 template <class T, class... Args>
-BehaviourPtr<T> Scheduler::create(Args&&... args) {
+void Scheduler::make_behaviour(Behaviour*& holder, detail::BehaviourLife** spawned, Args&&... args) {
     static_assert(std::derived_from<T, Behaviour>,
-                  "weft: create<T>() needs a T that derives from Behaviour.");
+                  "weft: create<T>() and spawn<T>() need a T that derives from Behaviour.");
     // A callback that T leaves alone is never called, and costs nothing.
     using Inherited = void (Behaviour::*)();
     constexpr detail::Callbacks callbacks =
@@ -135,10 +237,22 @@ BehaviourPtr<T> Scheduler::create(Args&&... args) {
         (requires { requires std::same_as<decltype(&T::late_update), Inherited>; } ? 0U : 8U);
 
     auto make = [&]() -> Behaviour* { return new T(std::forward<Args>(args)...); };
+    const auto call = [](void* function) { return (*static_cast<decltype(make)*>(function))(); };
+    detail::create_behaviour(*this, {call, &make, callbacks}, holder, spawned);
+}
+
+template <class T, class... Args>
+BehaviourPtr<T> Scheduler::create(Args&&... args) {
     BehaviourPtr<T> made;
-    detail::create_behaviour(
-        *this, [](void* function) { return (*static_cast<decltype(make)*>(function))(); }, &make, callbacks,
-        made.behaviour_);
+    make_behaviour<T>(made.behaviour_, nullptr, std::forward<Args>(args)...);
+    return made;
+}
+
+template <class T, class... Args>
+BehaviourRef<T> Scheduler::spawn(Args&&... args) {
+    BehaviourPtr<T> until_spawned;
+    BehaviourRef<T> made;
+    make_behaviour<T>(until_spawned.behaviour_, &made.life_, std::forward<Args>(args)...);
     return made;
 }
 /// @endcond

@@ -19,22 +19,108 @@ namespace detail {
 // Whose turn it is to put an item into a channel, or to take one out.
 class ChannelTurns {
 public:
+    // Moves the value into the channel.
+    struct Put {
+        void (*function)(void* channel, void* value);
+        void* channel;
+        void* value;
+    };
+
+    // A wait for an item. A receiver that waits makes room for one, which is how a sender gets past a
+    // capacity of 0. If it leaves with none, it takes that back.
+    class Receiver {
+    public:
+        explicit Receiver(ChannelTurns& turns) noexcept : claim_(turns.items_), turns_(turns) {}
+        Receiver(const Receiver&) = delete;
+        Receiver& operator=(const Receiver&) = delete;
+        ~Receiver() { take_room_back(); }
+
+        [[nodiscard]] WaitEnd wait(SourceLocation where);
+        // Throws WaitAbandoned if the channel is gone.
+        [[nodiscard]] bool has_item() const {
+            if (claim_.orphaned()) claim_.check_abandoned();
+            return claim_.granted();
+        }
+        // Once the first item has been taken out.
+        void took_item() noexcept;
+
+        // Waitable, for a receiver that has other waits too. It takes the item of a sender that is waiting.
+        bool ready();
+        void park(Waker waker) noexcept;
+        void withdraw() noexcept;
+        void unpaused() noexcept { claim_.unpaused(); }
+        [[nodiscard]] WaitDescription describe() const noexcept { return claim_.describe(); }
+
+    private:
+        void take_room_back() noexcept {
+            if (std::exchange(has_made_room_, false) && !claim_.orphaned()) turns_.room_.add(-1);
+        }
+
+        Claim claim_;
+        ChannelTurns& turns_;
+        bool has_made_room_ = false;
+    };
+
     explicit ChannelTurns(std::size_t capacity) noexcept;
 
-    // Each calls `act` when it is the caller's turn. If `act` throws, the turn passes on.
-    bool send(bool may_wait, void (*act)(void*), void* argument, SourceLocation where);
-    void receive(bool may_wait, void (*act)(void*), void* argument, SourceLocation where);
+    [[nodiscard]] WaitEnd send(const Put& put, SourceLocation where);
+    bool try_send(const Put& put);
 
     void close() noexcept;
     [[nodiscard]] bool closed() const noexcept { return closed_; }
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
 private:
+    struct Sender;
+
+    [[nodiscard]] bool is_drained() const noexcept { return closed_ && size_ == 0; }
+    void add_item(const Put& put, Claim& room);
+
     Permits items_;
     Permits room_;
     std::size_t size_ = 0;
     bool closed_ = false;
-    bool room_left_behind_ = false;
+};
+
+// Iterates over what `receive()` gives. It waits only when the next item is looked at, so leaving the loop
+// loses none.
+template <class Source, class T>
+class ReceivingIterator {
+public:
+    struct Sentinel {};
+    using value_type = T;
+    using difference_type = std::ptrdiff_t;
+
+    ReceivingIterator() noexcept = default;
+    ReceivingIterator(Source& source, SourceLocation where) noexcept : source_(&source), where_(where) {}
+
+    T& operator*() const {
+        if (*this == Sentinel())
+            throw_no_value("weft: the channel is closed and empty, so there is no item.");
+        return *item_;
+    }
+    ReceivingIterator& operator++() {
+        catch_up();
+        behind_ = true;
+        return *this;
+    }
+    void operator++(int) { ++*this; }
+    bool operator==(Sentinel /*end*/) const {
+        catch_up();
+        return !item_.has_value();
+    }
+
+private:
+    void catch_up() const {
+        if (!std::exchange(behind_, false)) return;
+        item_.reset();
+        if (std::optional<T> next = source_->receive(where_)) item_.emplace(std::move(*next));
+    }
+
+    Source* source_ = nullptr;
+    SourceLocation where_;
+    mutable std::optional<T> item_;
+    mutable bool behind_ = true;
 };
 
 }  // namespace detail
@@ -42,23 +128,56 @@ private:
 /// A queue between the coroutines of one thread. Room and items are granted first come, first served,
 /// passing over paused ones. An item stays in the channel until `receive()` returns it, so a stop loses none.
 /// Destroying the channel gives its waiters WaitAbandoned.
+///
+/// It is a range: `for (auto& item : channel)` goes on until it is closed and empty.
 template <std::move_constructible T>
 class Channel {
 public:
+    /// What a range-for uses.
+    using Iterator = detail::ReceivingIterator<Channel, T>;
+
+    /// One wait for an item among other waits. See `first_of()`.
+    class Receiver : public detail::ChannelTurns::Receiver {
+    public:
+        /// @cond
+        using Item = T;
+        explicit Receiver(Channel& channel) noexcept
+            : detail::ChannelTurns::Receiver(channel.turns_), channel_(channel) {}
+        std::optional<T> take() {
+            if (!has_item()) return std::nullopt;
+            std::optional<T> item(std::move(channel_.place(0)));
+            channel_.place(0).reset();
+            ++channel_.first_;
+            took_item();
+            return item;
+        }
+        /// @endcond
+
+    private:
+        Channel& channel_;
+    };
+
     /// Holds up to `capacity` items. With 0, a sender waits for a receiver.
     explicit Channel(std::size_t capacity = 0) noexcept : turns_(capacity) {}
 
     /// Waits for room, and adds `value`. If it throws, nothing was sent. Throws ChannelClosed if the channel
     /// is closed, or is closed meanwhile.
-    void send(T value, SourceLocation where = SourceLocation::current()) { put(true, value, where); }
+    void send(T value, SourceLocation where = SourceLocation::current()) {
+        if (turns_.send({put, this, std::addressof(value)}, where) == WaitEnd::Stopped) throw_stop();
+    }
     /// Adds `value` if there is room now. Otherwise, or if the channel is closed, returns false.
-    [[nodiscard]] bool try_send(T value) { return put(false, value, {}); }
+    [[nodiscard]] bool try_send(T value) { return turns_.try_send({put, this, std::addressof(value)}); }
 
     /// Waits for an item. Gives nothing once the channel is closed and empty.
-    std::optional<T> receive(SourceLocation where = SourceLocation::current()) { return take(true, where); }
-    /// Gives an item if one is there now. With a capacity of 0, it lets a waiting sender through, whose item
-    /// a later call then gets.
-    [[nodiscard]] std::optional<T> try_receive() { return take(false, {}); }
+    std::optional<T> receive(SourceLocation where = SourceLocation::current()) {
+        if (Receiver receiver(*this); receiver.wait(where) != WaitEnd::Stopped) return receiver.take();
+        throw_stop();
+    }
+    /// Gives an item if one is there now, or a sender is waiting with one.
+    [[nodiscard]] std::optional<T> try_receive() {
+        Receiver receiver(*this);
+        return receiver.ready() ? receiver.take() : std::nullopt;
+    }
 
     /// Refuses further items. Those in the channel can still be received.
     void close() noexcept { turns_.close(); }
@@ -67,41 +186,34 @@ public:
     /// How many items it holds.
     [[nodiscard]] std::size_t size() const noexcept { return turns_.size(); }
 
+    /// Receives each item in turn.
+    [[nodiscard]] Iterator begin(SourceLocation where = SourceLocation::current()) noexcept {
+        return {*this, where};
+    }
+    /// Reached once it is closed and empty.
+    [[nodiscard]] typename Iterator::Sentinel end() const noexcept { return {}; }
+    /// See `first_of()`.
+    [[nodiscard]] Receiver as_receiver() noexcept { return Receiver(*this); }
+
 private:
-    template <class F>
-    static void call(void* function) {
-        (*static_cast<F*>(function))();
-    }
+    std::optional<T>& place(std::size_t index) { return ring_[(first_ + index) & mask_]; }
 
-    std::optional<T>& place(std::size_t index) { return ring_[(first_ + index) % ring_.size()]; }
-
-    bool put(bool may_wait, T& value, SourceLocation where) {
-        auto act = [&] {
-            if (size() == ring_.size()) grow();
-            place(size()).emplace(std::move(value));
-        };
-        return turns_.send(may_wait, call<decltype(act)>, &act, where);
-    }
-
-    std::optional<T> take(bool may_wait, SourceLocation where) {
-        std::optional<T> item;
-        auto act = [&] {
-            item.emplace(std::move(*place(0)));
-            place(0).reset();
-            first_ = (first_ + 1) % ring_.size();
-        };
-        turns_.receive(may_wait, call<decltype(act)>, &act, where);
-        return item;
+    static void put(void* channel, void* value) {
+        auto& self = *static_cast<Channel*>(channel);
+        if (self.size() == self.mask_ + 1) self.grow();
+        self.place(self.size()).emplace(std::move(*static_cast<T*>(value)));
     }
 
     void grow() {
-        std::vector<std::optional<T>> larger(2 * ring_.size() + 4);
+        std::vector<std::optional<T>> larger(ring_.empty() ? 4 : 2 * ring_.size());
         for (std::size_t index = 0; index < size(); ++index) larger[index].emplace(std::move(*place(index)));
         ring_.swap(larger);
+        mask_ = ring_.size() - 1;
         first_ = 0;
     }
 
-    std::vector<std::optional<T>> ring_;
+    std::vector<std::optional<T>> ring_;  // Its size is a power of two.
+    std::size_t mask_ = ~std::size_t{0};
     std::size_t first_ = 0;
     detail::ChannelTurns turns_;
 };

@@ -1,133 +1,29 @@
 #pragma once
 
-#include <weft/scheduling/guards.hpp>
-#include <weft/vocabulary/owner.hpp>
-#include <weft/vocabulary/yield.hpp>
+// Each of these lets its arms go before it throws a stop, so that its own frame has nothing to unwind.
 
-#include <memory>
+#include <weft/vocabulary/arms.hpp>
+
 #include <optional>
-#include <tuple>
-#include <vector>
 
 namespace weft {
 
 namespace detail {
 
-// A wait for a function that runs as a child. The function is borrowed: the child never outlives the call.
-struct ChildWait {
-    void (*start)(ChildWait&, Owner& scope, StartOptions options, SourceLocation where);
-    Coroutine<> handle{};
-    ErrorWatch watch{};  // The call may yet throw its error, even frames later if another is slow to unwind.
-    bool started = false;
-
-    [[nodiscard]] bool ready() const noexcept { return started && handle.is_done(); }
-    void park(Waker waker) const { waker.wake_on_end(handle, true); }
-    static void withdraw() noexcept {}
-};
-
-// Starts the children that are not null, in order, and waits for `needed` of the waits. The children are
-// unwound before it returns. Gives the index of the wait that completed the number.
-std::size_t combine(const WaitRef* waits, ChildWait* const* children, std::size_t count, std::size_t needed,
-                    SourceLocation where);
-
-// One argument of a combinator.
-template <class A>
-struct Arm {
-    static_assert(!std::is_arithmetic_v<A>,
-                  "weft: a bare number could mean frames or seconds here. Write WaitForFrames{n} or "
-                  "WaitForSeconds<>(s).");
-    static_assert(SingleWait<A>,
-                  "weft: when_all, race and with_timeout take what yield_ takes, and functions.");
-    using Value = void;
-
-    explicit Arm(A& thing) : wait(to_wait(thing)) {}
-    WaitRef ref() noexcept { return wait; }
-    static ChildWait* child() noexcept { return nullptr; }
-
-    decltype(to_wait(std::declval<A&>())) wait;
-};
-
-template <class A>
-concept ChildFunction = !SingleWait<A> && (std::invocable<A&> || RunsAsScript<A>);
-
-template <ChildFunction A>
-auto borrow(A& function) {
-    if constexpr (RunsAsScript<A>) {
-        return function.as_script();
-    } else {
-        return [&function] { return std::invoke(function); };
-    }
+// A wait that is cut short counts as the first.
+inline std::size_t winner_of(const WaitOutcome& outcome) noexcept {
+    return outcome.end == WaitEnd::Ended ? outcome.index : 0;
 }
 
-template <ChildFunction A>
-struct Arm<A> : ChildWait {
-    using Value = Returned<decltype(borrow(std::declval<A&>()))>;
+// The time limit for a child, which still wins if it finishes in the same pass.
+template <class Clock>
+struct ChildsTimeLimit : WaitForSeconds<Clock> {
+    using WaitForSeconds<Clock>::WaitForSeconds;
 
-    explicit Arm(A& given) : ChildWait{start_function}, function(given) {}
-    WaitRef ref() noexcept { return static_cast<ChildWait&>(*this); }
-    ChildWait* child() noexcept { return this; }
-
-    static void start_function(ChildWait& base, Owner& scope, StartOptions options, SourceLocation where) {
-        auto& self = static_cast<Arm&>(base);
-        self.handle = self.typed = scope.start_coroutine(std::move(options), borrow(self.function), where);
+    void park(Waker waker) const {
+        WaitForSeconds<Clock>::park(waker);
+        waker.let_others_go_first();
     }
-
-    A& function;
-    Coroutine<Value> typed;
-};
-
-template <class... Arms>
-std::size_t combine_arms(std::size_t needed, SourceLocation where, Arms&... arms) {
-    const std::initializer_list<WaitRef> waits{arms.ref()...};
-    const std::initializer_list<ChildWait*> children{arms.child()...};
-    return combine(waits.begin(), children.begin(), sizeof...(arms), needed, where);
-}
-
-template <class R>
-concept RangeOfArms = !SingleWait<R> && !ChildFunction<R> && requires(R & range) {
-    *std::begin(range);
-    std::end(range);
-};
-
-// The arms for a range, whose elements may be made on the fly.
-template <class R>
-class ArmList {
-    using Element = decltype(*std::begin(std::declval<R&>()));
-
-    struct Entry {
-        explicit Entry(Element&& given) : element(std::forward<Element>(given)), arm(element) {}
-
-        std::conditional_t<std::is_lvalue_reference_v<Element>, Element, std::remove_cvref_t<Element>>
-            element;
-        Arm<std::remove_reference_t<decltype(element)>> arm;
-    };
-
-public:
-    using Value = typename decltype(Entry::arm)::Value;
-
-    explicit ArmList(R& range) {
-        for (auto&& element : range) {
-            Entry& entry = *entries_.emplace_back(std::make_unique<Entry>(std::forward<Element>(element)));
-            waits_.push_back(entry.arm.ref());
-            children_.push_back(entry.arm.child());
-        }
-    }
-
-    std::size_t wait(bool for_all, SourceLocation where) {
-        return combine(waits_.data(), children_.data(), waits_.size(), for_all ? waits_.size() : 1, where);
-    }
-
-    auto take_values() {
-        std::vector<Value> values;
-        values.reserve(entries_.size());
-        for (const auto& entry : entries_) values.push_back(std::move(entry->arm.typed.value()));
-        return values;
-    }
-
-private:
-    std::vector<std::unique_ptr<Entry>> entries_;
-    std::vector<WaitRef> waits_;
-    std::vector<ChildWait*> children_;
 };
 
 }  // namespace detail
@@ -141,67 +37,92 @@ private:
 template <class... Things>
 requires(sizeof...(Things) != 1 ||
          !(detail::RangeOfArms<std::remove_reference_t<Things>> && ...)) auto when_all(Things&&... things) {
-    return [](detail::Arm<std::remove_reference_t<Things>>&&... arms) {
-        detail::combine_arms(sizeof...(arms), {}, arms...);
-        if constexpr (sizeof...(arms) != 0 &&
-                      (!std::is_void_v<typename std::remove_reference_t<decltype(arms)>::Value> && ...)) {
-            return std::tuple<typename std::remove_reference_t<decltype(arms)>::Value...>{
-                std::move(arms.typed.value())...};
+    {
+        std::tuple<detail::Arm<std::remove_reference_t<Things>>...> arms(things...);
+        if (detail::combine_arms(detail::Goal::All, {}, arms).end != WaitEnd::Stopped) {
+            return std::apply(
+                []<class... Arms>([[maybe_unused]] Arms&... each) {
+                    if constexpr (sizeof...(Arms) != 0 && (!std::is_void_v<typename Arms::Value> && ...)) {
+                        return std::tuple<typename Arms::Value...>{std::move(each.handle.value())...};
+                    }
+                },
+                arms);
         }
-    }(detail::Arm<std::remove_reference_t<Things>>(things)...);
+    }
+    throw_stop();
 }
 
 /// `when_all` over a range. If its elements are functions that return values, it gives a vector.
 template <class Range>
 requires detail::RangeOfArms<std::remove_reference_t<Range>>
 auto when_all(Range&& range, SourceLocation where = SourceLocation::current()) {
-    detail::ArmList<std::remove_reference_t<Range>> arms(range);
-    arms.wait(true, where);
-    if constexpr (!std::is_void_v<typename decltype(arms)::Value>) return arms.take_values();
+    {
+        detail::ArmList<std::remove_reference_t<Range>> arms(range);
+        if (arms.wait(detail::Goal::All, where).end != WaitEnd::Stopped) return arms.take_values();
+    }
+    throw_stop();
 }
 
 /// Waits until one of its arguments has ended, and gives its index. The arguments are as for `when_all`.
-/// The waits that lost are withdrawn, and the children stopped and unwound, before it returns. Once a child
-/// has ended without waiting, later ones are not started.
+/// The waits that lost are withdrawn, and the children stopped and unwound, before it returns.
+///
+/// A child that finishes is the winner: no other child runs on, and no stop comes between its end and the
+/// return. Once a child has ended without waiting, later ones are not started.
 template <class First, class... Rest>
 requires(sizeof...(Rest) != 0 || !detail::RangeOfArms<std::remove_reference_t<First>>) std::size_t
     race(First&& first, Rest&&... rest) {
-    return [](auto&&... arms) { return detail::combine_arms(1, {}, arms...); }(
-               detail::Arm<std::remove_reference_t<First>>(first),
-               detail::Arm<std::remove_reference_t<Rest>>(rest)...);
+    {
+        std::tuple<detail::Arm<std::remove_reference_t<First>>, detail::Arm<std::remove_reference_t<Rest>>...>
+        arms(first, rest...);
+        const WaitOutcome outcome = detail::combine_arms(detail::Goal::Any, {}, arms);
+        if (outcome.end != WaitEnd::Stopped) return detail::winner_of(outcome);
+    }
+    throw_stop();
 }
 
 /// `race` over a range. Throws UsageError if it is empty.
 template <class Range>
 requires detail::RangeOfArms<std::remove_reference_t<Range>> std::size_t race(
     Range&& range, SourceLocation where = SourceLocation::current()) {
-    return detail::ArmList<std::remove_reference_t<Range>>(range).wait(false, where);
+    const WaitOutcome outcome =
+        detail::ArmList<std::remove_reference_t<Range>>(range).wait(detail::Goal::Any, where);
+    if (outcome.end == WaitEnd::Stopped) throw_stop();
+    return detail::winner_of(outcome);
 }
 
 /// Races `thing` against a time limit. Gives false if time ran out or, for a function that returns an R, a
-/// `std::optional<R>`. A child that finished before this returns always gives its value.
+/// `std::optional<R>`. A child that finishes in the pass in which time runs out still wins.
+///
+/// For a Channel, Signal or Subscription of T, it receives one value, and gives a `std::optional<T>`.
 template <ClockType Clock = GameTime, class Thing>
 auto with_timeout(Seconds limit, Thing&& thing, SourceLocation where = SourceLocation::current()) {
     using Plain = std::remove_reference_t<Thing>;
-    using Value = typename detail::Arm<Plain>::Value;
-    const WaitForSeconds<Clock> time(limit);
-    Coroutine<> handle;  // The caller's may be gone by the end of the wait.
-    if constexpr (std::derived_from<Plain, Coroutine<>>) handle = thing;
-    detail::Arm<Plain> work(thing);
-    detail::Arm<const WaitForSeconds<Clock>> timer(time);
-    [[maybe_unused]] const bool won =
-        detail::combine_arms(1, where, work, timer) == 0 && !waits_are_cut_short();
-
-    if constexpr (!std::is_void_v<Value>) {
-        if (!work.typed.has_value()) return std::optional<Value>();
-        return std::optional<Value>(std::move(work.typed.value()));
-    } else if constexpr (detail::ChildFunction<Plain>) {
-        return won || work.typed.status() == Status::Finished;
+    const auto wait_for = [&](WaitRef work) {
+        const WaitForSeconds<Clock> time(limit);
+        const WaitRef waits[] = {work, time};
+        return suspend_unless_stopped(waits, 2, 1, where);
+    };
+    if constexpr (detail::ChildFunction<Plain>) {
+        const detail::ChildsTimeLimit<Clock> time(limit);
+        detail::Arm<Plain> work(thing);
+        detail::Arm<decltype(time)> timer(time);
+        if (detail::combine_arms(detail::Goal::Any, where, work, timer).end != WaitEnd::Stopped) {
+            return detail::outcome_of(work.handle);
+        }
+    } else if constexpr (detail::Receivable<Plain>) {
+        auto receiver = thing.as_receiver();
+        using Value = std::optional<typename decltype(receiver)::Item>;
+        const WaitOutcome outcome = wait_for(receiver);
+        if (outcome.end != WaitEnd::Stopped) return outcome.index == 0 ? Value(receiver.take()) : Value();
     } else if constexpr (std::derived_from<Plain, Coroutine<>>) {
-        return won || handle.is_done();
+        Coroutine<> handle = thing;  // The caller's may be gone by the end of the wait.
+        if (wait_for(handle).end != WaitEnd::Stopped) return handle.is_done();
     } else {
-        return won;
+        detail::Arm<Plain> work(thing);
+        const WaitOutcome outcome = wait_for(work.ref());
+        if (outcome.end != WaitEnd::Stopped) return outcome.index == 0;
     }
+    throw_stop();
 }
 
 }  // namespace weft

@@ -16,15 +16,24 @@ namespace detail {
 // Returns whether it was.
 using AnyWaiter = bool (*)(void* any, SourceLocation where);
 
-// What a generator's templates see of it. The usual switch is inlined into the driver's code and the body's,
-// so that no return, which the processor would mispredict, comes between the two.
+// Only where it is yielded is the type inside a std::any known. One that comes ready-made is most likely
+// being passed on from another generator, so the types that have been seen are kept in a list.
+struct SeenType {
+    AnyWaiter waiter;
+    SeenType* older = nullptr;
+    bool listed = false;
+};
+void note_seen_type(SeenType*& newest, SeenType& type) noexcept;
+bool wait_if_seen(SeenType* const& newest, void* any, SourceLocation where);
+
+template <class Any>
+WEFT_PER_LIBRARY inline SeenType* newest_seen_type = nullptr;
+template <AnyWaiter Waiter>
+WEFT_PER_LIBRARY inline SeenType seen_type{Waiter};
+
+// What a generator's templates see of it.
 struct GeneratorState {
     void* current = nullptr;  // The element, in the body's frame. Null unless the body is suspended at one.
-    Context inside{};
-    Context driver{};
-    const ExceptionState* condition = nullptr;  // of a plain jump out of the body
-    std::uintptr_t stack_low = 0;
-    std::uintptr_t stack_size = 0;
     bool closing = false;
     AnyWaiter wait_on_any = nullptr;
 };
@@ -37,33 +46,23 @@ struct GeneratorBody {
     virtual void run(GeneratorState& state) = 0;
 };
 
-void step_carefully(GeneratorState* state);
-void yield_carefully(GeneratorState& state, void* element);
+// These end with the switch, which comes back straight into the code that they are inlined beside. So no
+// return, which the processor would mispredict, lies between the driver and the body.
+Transfer step_body(GeneratorState* state);
+Transfer leave_body(GeneratorState& state, void* element);
+
 bool finish_generator(GeneratorState* state);
 void unwind_generator(GeneratorState& state);
 [[noreturn]] void refuse_missing_element();
 [[noreturn]] void refuse_unknown_element();
 
 WEFT_ALWAYS_INLINE inline bool move_next(GeneratorState* state) {
-    const ExceptionState* condition = plain_jump_condition;
-    if (state != nullptr && state->current != nullptr && condition->bits() == 0) [[likely]] {
-        state->current = nullptr;
-        state->condition = condition;
-        plain_jump(state->inside.stopped_at, &state->driver).record();
-    } else {
-        step_carefully(state);
-    }
+    step_body(state).record();
     return state->current != nullptr || finish_generator(state);
 }
 
 WEFT_ALWAYS_INLINE inline void yield_element(GeneratorState& state, void* element) {
-    const bool in_body = reinterpret_cast<std::uintptr_t>(element) - state.stack_low < state.stack_size;
-    if (in_body && state.condition->bits() == 0) [[likely]] {
-        state.current = element;
-        plain_jump(state.driver.stopped_at, &state.inside).record();
-    } else {
-        yield_carefully(state, element);
-    }
+    leave_body(state, element).record();
     if (state.closing) [[unlikely]]
         unwind_generator(state);
 }
@@ -242,32 +241,14 @@ private:
         return (wait_if_holds<Values>(any, where) || ...);
     }
 
-    // Only where it is yielded is the type inside a std::any known. One that comes ready-made is most likely
-    // being passed on from another generator, so each thread keeps a list of the types that it has seen.
-    struct SeenType {
-        detail::AnyWaiter waiter;
-        const SeenType* older;
-    };
-
-    static const SeenType*& seen_types() noexcept {
-        static thread_local const SeenType* newest = nullptr;
-        return newest;
-    }
-
     template <class Value>
     static detail::AnyWaiter waiter_for() noexcept {
         if constexpr (std::same_as<Value, T>) {
             return nullptr;
         } else {
-            static thread_local const SeenType seen{wait_if_holds<Value>, std::exchange(seen_types(), &seen)};
-            return seen.waiter;
+            detail::note_seen_type(detail::newest_seen_type<T>, detail::seen_type<wait_if_holds<Value>>);
+            return wait_if_holds<Value>;
         }
-    }
-
-    static bool wait_if_seen(void* any, SourceLocation where) {
-        const SeenType* type = seen_types();
-        while (type != nullptr && !type->waiter(any, where)) type = type->older;
-        return type != nullptr;
     }
 
     static void wait_on_element(void* element, [[maybe_unused]] detail::AnyWaiter likely,
@@ -276,7 +257,8 @@ private:
             namespace chrono = std::chrono;
             if (!static_cast<T*>(element)->has_value()) return yield_(where);
             const bool waited =
-                (likely != nullptr && likely(element, where)) || wait_if_seen(element, where) ||
+                (likely != nullptr && likely(element, where)) ||
+                detail::wait_if_seen(detail::newest_seen_type<T>, element, where) ||
                 wait_if_holds_one_of<
                     std::nullptr_t, int, unsigned, long, unsigned long, float, double, chrono::minutes,
                     chrono::seconds, chrono::milliseconds, chrono::duration<float>, chrono::duration<double>,

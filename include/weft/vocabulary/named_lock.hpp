@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/scheduling/coroutine.hpp>
-#include <weft/vocabulary/semaphore.hpp>
+#include <weft/scheduling/guards.hpp>
+#include <weft/vocabulary/permits.hpp>
 
 #include <string>
 
@@ -34,7 +34,7 @@ struct NamedLock;
 void check(const LockOptions& options);
 
 // The calling coroutine's place in one of its owner's locks.
-class LockTicket : public Link<LockTicket> {
+class LockTicket final : Holding {
 public:
     explicit LockTicket(const LockOptions& options);
     LockTicket(const LockTicket&) = delete;
@@ -42,14 +42,18 @@ public:
     ~LockTicket() { leave(); }
 
     void acquire();
-    void leave() noexcept;
-    [[nodiscard]] std::uint64_t coroutine() const noexcept { return coroutine_.id(); }
 
 private:
+    void on_given_up() noexcept override { leave(); }
+    void leave() noexcept;
+
     const LockOptions& options_;
-    Coroutine<> coroutine_;
     NamedLock& lock_;
-    Claim claim_;
+    // Every claim to a named lock is one of these.
+    struct OwnClaim : Claim {
+        using Claim::Claim;
+        Coroutine<> coroutine = this_coroutine();
+    } claim_;
 };
 
 }  // namespace detail

@@ -8,11 +8,14 @@
 
 namespace weft::detail {
 
+// Its address stands for the type. Each has a different body, so that no linker merges two of them.
 template <class T>
-inline char type_tag = 0;  // Not const, so that no linker merges two of them.
+const char* type_tag() noexcept {
+    return WEFT_FUNCTION_SIGNATURE;
+}
 
 struct NamedArgument {
-    const char* type;
+    const char* (*type)() noexcept;
     void* value;  // a copy, which may be moved from
 };
 
@@ -53,7 +56,7 @@ struct Passing<T&> {
         if (auto* ref = argument_as<std::reference_wrapper<T>>(arguments[index])) return borrow(*ref);
         if (auto* ref = argument_as<std::reference_wrapper<Plain>>(arguments[index])) return borrow(*ref);
         if constexpr (std::is_move_constructible_v<Plain>) {
-            return std::make_shared<Plain>(Passing<Plain>::take(name, arguments, index));
+            return Kept(new Plain(Passing<Plain>::take(name, arguments, index)));
         } else {
             refuse_argument_type(name, index);
         }
@@ -66,7 +69,8 @@ template <class... Parameters>
 struct ParameterList {
     template <class F>
     static NamedScript script(F function) {
-        return indexed(std::make_shared<F>(std::move(function)), std::index_sequence_for<Parameters...>());
+        return indexed(std::shared_ptr<F>(new F(std::move(function))),
+                       std::index_sequence_for<Parameters...>());
     }
 
     template <class F, std::size_t... Index>
@@ -82,7 +86,7 @@ struct ParameterList {
                 }
             };
             StartOptions options{std::string(name)};
-            return start(&group, &options, {}, run, Passing<Parameters>::take(name, arguments, Index)...);
+            return start(group, {&options}, run, Passing<Parameters>::take(name, arguments, Index)...);
         };
     }
 };

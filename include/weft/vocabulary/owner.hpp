@@ -1,10 +1,13 @@
 #pragma once
 
 #include <weft/scheduling/scheduler.hpp>
+#include <weft/vocabulary/child.hpp>
 #include <weft/vocabulary/named_lock.hpp>
 #include <weft/vocabulary/named_script.hpp>
 
 namespace weft {
+
+class PinnedOwner;
 
 /// Owns coroutines: they stop when it is destroyed or deactivated, and follow its pause and time scale.
 ///
@@ -26,7 +29,10 @@ public:
     Owner(Owner&& other) noexcept;
     /// Stops its own coroutines, and takes over the other's.
     Owner& operator=(Owner&& other) noexcept;
-    /// Stops its coroutines.
+    /// A PinnedOwner cannot be moved from.
+    Owner(PinnedOwner&&) = delete;
+    Owner& operator=(PinnedOwner&&) = delete;
+    /// Stops its coroutines, and deactivates its descendants.
     ~Owner();
 
     /// A scope of the calling coroutine, wherever the object is: in a generator's body, say.
@@ -80,8 +86,29 @@ public:
             ticket.acquire();
             return std::invoke(detail::Stored<F>(std::move(body)), std::forward<decltype(values)>(values)...);
         };
-        return detail::start(&group(), &named, {}, run, std::move(options),
+        return detail::start(group(), {&named}, run, std::move(options),
                              detail::stored(std::forward<F>(function)), std::forward<Args>(args)...);
+    }
+
+    /// Runs `function(args...)` as this owner's coroutine, and waits for it: the safe way to run another
+    /// object's script. Gives true or, for a function that returns an R, a `std::optional<R>`.
+    ///
+    /// If this owner is or becomes inactive, or is destroyed, the function unwinds while the object still
+    /// lives, and this gives false or nothing. If the caller is stopped, so is the function. Its error comes
+    /// out of the call. It follows this owner's pause and time scale, not the caller's.
+    template <class F, class... Args>
+    requires(Startable<F, Args...>) WEFT_ALWAYS_INLINE auto call(F&& function, Args&&... args) {
+        const bool admitted = admits_call();
+        {
+            Coroutine<detail::Returned<F, Args...>> child;
+            if (admitted) {
+                StartOptions options = detail::options_for_child();
+                detail::start_into(child, group(), {&options, {}, true}, std::forward<F>(function),
+                                   std::forward<Args>(args)...);
+            }
+            if (detail::await_call(child) != WaitEnd::Stopped) return detail::outcome_of(child);
+        }
+        throw_stop();
     }
 
     /// `coroutine.stop()`. Returns false, and does nothing, if it is not one of this owner's live coroutines.
@@ -93,16 +120,31 @@ public:
     /// How many of its coroutines have started and are not yet done.
     [[nodiscard]] std::size_t coroutine_count() const noexcept;
 
-    /// Deactivating stops its coroutines and callbacks. Starting on an inactive owner throws UsageError.
+    /// Names it in error reports and diagnostics.
+    void set_name(std::string name);
+    /// The name that it was given, which may be empty.
+    [[nodiscard]] std::string_view name() const noexcept;
+    /// Its number in diagnostics, counted from 1 in each scheduler. It moves with the owner.
+    [[nodiscard]] std::uint64_t id() const noexcept;
+
+    /// Has it follow `parent`'s pause, time scale (multiplied by its own) and activity. Destroying the parent
+    /// deactivates its descendants, deepest first, and destroys those that came from `Scheduler::spawn()`.
+    /// Either may move in memory. Throws UsageError for a cycle, or a parent on another scheduler.
+    void set_parent(Owner& parent);
+    /// Has it follow no parent.
+    void clear_parent();
+
+    /// Deactivating stops its coroutines and callbacks, after those of its descendants. Starting on an
+    /// inactive owner throws UsageError.
     void set_active(bool active);
-    /// Whether it is active.
+    /// Whether it and its ancestors are active.
     [[nodiscard]] bool is_active() const noexcept;
 
     /// Pauses its coroutines and callbacks. One started meanwhile runs to its first wait.
     void pause();
     /// Undoes `pause()`. Holds still apply.
     void resume();
-    /// Whether it is paused, by `pause()`, a hold, or the coroutine whose scope it is.
+    /// Whether it is paused, by `pause()`, a hold, its parent, or the coroutine whose scope it is.
     [[nodiscard]] bool is_paused() const noexcept;
     /// Pauses it for as long as the token lives. Holds are counted.
     [[nodiscard]] PauseToken hold();
@@ -120,8 +162,24 @@ private:
     void add_named(std::string name, detail::NamedScript script);
     Coroutine<> start_named(std::string_view name, const detail::NamedArgument* arguments, std::size_t count);
     [[nodiscard]] detail::Group& checked_group() const;
+    [[nodiscard]] bool admits_call() const;
     void take_over(Owner& other) noexcept;
     void dissolve() noexcept;
+};
+
+/// An Owner that cannot move, and so neither can an object that has one as a member. Use it where scripts
+/// capture `this`: putting such an object in a `std::vector` is then an error when compiling, not a crash
+/// later.
+class PinnedOwner : public Owner {
+public:
+    /// An owner on the current scheduler.
+    PinnedOwner() = default;
+    /// An owner on `scheduler`.
+    explicit PinnedOwner(Scheduler& scheduler) : Owner(scheduler) {}
+    PinnedOwner(const PinnedOwner&) = delete;
+    PinnedOwner& operator=(const PinnedOwner&) = delete;
+    /// As an Owner's.
+    ~PinnedOwner() = default;
 };
 
 }  // namespace weft

@@ -73,14 +73,31 @@ private:
     SourceLocation where_;
 };
 
+// The ends are exact, whatever the curve gives there.
+template <class Easing>
+double eased(Easing& easing, double fraction) {
+    return fraction == 0 || fraction == 1 ? fraction : static_cast<double>(easing(fraction));
+}
+
 template <class Easing>
 struct Tween : Progress {
     Easing easing;
 
-    double value() {
-        return fraction() == 0 || fraction() == 1 ? fraction() : static_cast<double>(easing(fraction()));
-    }
+    double value() { return eased(easing, fraction()); }
 };
+
+// A tween from a whole number is one of doubles.
+template <class T>
+using Tweened = std::conditional_t<std::is_integral_v<T>, double, T>;
+
+template <class T>
+T between(const T& from, const T& to, double t) {
+    if constexpr (!std::is_same_v<T, float> && requires { (to - from) * 1.0; }) {
+        return static_cast<T>(from + (to - from) * t);
+    } else {
+        return static_cast<T>(from + (to - from) * static_cast<float>(t));
+    }
+}
 
 class Metronome {
 public:
@@ -113,22 +130,35 @@ template <ClockType Clock = GameTime, std::invocable<double> Easing = double (*)
     return detail::Steps(detail::Tween<Easing>{{Clock::id, time.count, where}, std::move(easing)});
 }
 
-/// Moves `value` to `target` as `over()` runs, and returns when it is exactly there:
-/// `tween(door.angle, 90, 0.5, easing::out_back);`. A stop leaves it where it had come to.
+/// Calls `setter` with values from `from` to `to` as `over()` runs, the last time with exactly `to`. It holds
+/// no reference, so it suits a value that moves in memory, such as a component: `tween_with([&](double x) {
+/// world.get<Door>(id).angle = x; }, 0.0, 90.0, 0.5);`.
 ///
 /// T is a floating-point number, or has `+`, `-`, and `*` by a `double` or a `float`, as a vector does.
+template <ClockType Clock = GameTime, class Setter, class T,
+          std::invocable<double> Easing = double (*)(double)>
+void tween_with(Setter setter, T from, std::type_identity_t<detail::Tweened<T>> to, Seconds time,
+                Easing easing = easing::linear, SourceLocation where = SourceLocation::current()) {
+    const detail::Tweened<T> first = std::move(from);
+    detail::Progress progress(Clock::id, time.count, where);
+    for (progress.begin(); progress.fraction() != 1; progress.advance()) {
+        setter(detail::between(first, to, detail::eased(easing, progress.fraction())));
+    }
+    setter(std::move(to));
+}
+
+/// Moves `value` to `target` as `over()` runs, and returns when it is exactly there:
+/// `tween(door.angle, 90, 0.5, easing::out_back);`. A stop leaves it where it had come to. The value must
+/// stay where it is in memory: otherwise use `tween_with()`, which also says what T may be.
 template <ClockType Clock = GameTime, class T, std::invocable<double> Easing = double (*)(double)>
 void tween(T& value, std::type_identity_t<T> target, Seconds time, Easing easing = easing::linear,
            SourceLocation where = SourceLocation::current()) {
     static_assert(!std::is_integral_v<T>,
                   "weft: tween() does not round. Tween a double, or loop over over() and round as you need.");
-    const T from = value;
-    using Factor = std::conditional_t < !std::is_same_v<T, float> && requires { (target - from) * 1.0; }
-    , double, float > ;
-    for (const double t : over<Clock>(time, std::move(easing), where)) {
-        value = static_cast<T>(from + (target - from) * static_cast<Factor>(t));
+    if constexpr (!std::is_integral_v<T>) {
+        tween_with<Clock>([&value](T next) { value = std::move(next); }, value, std::move(target), time,
+                          std::move(easing), where);
     }
-    value = std::move(target);
 }
 
 /// An endless loop over n = 1, 2, ..., whose nth turn falls due n periods from now: it does not drift, and

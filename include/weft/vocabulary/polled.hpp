@@ -69,7 +69,7 @@ concept Future = requires(T& future) {
 template <class T>
 auto poll_object(T& object) {
     if constexpr (Future<T>) {
-        if (!object.valid()) throw UsageError("weft: waited for a future that has no shared state.");
+        if (!object.valid()) throw_usage_error("weft: waited for a future that has no shared state.");
     }
     const auto is_over = [&object] {
         if constexpr (KeepsWaiting<T>) {

@@ -15,11 +15,6 @@ struct ScheduledWait {
     static constexpr void withdraw() noexcept {}
 };
 
-template <const Phase& Which>
-struct PhaseWait : ScheduledWait {
-    static void park(Waker waker) { waker.wake_in(Which); }
-};
-
 }  // namespace detail
 
 /// Resumes in Update, a number of frames from now: in the next frame at the earliest.
@@ -49,6 +44,9 @@ public:
     /// A wait of `time`, counted afresh from each `yield_`.
     constexpr explicit WaitForSeconds(Seconds time) noexcept : seconds_(time.count) {}
 
+    /// How long it lasts.
+    [[nodiscard]] constexpr double seconds() const noexcept { return seconds_; }
+
     /// See Waitable.
     void park(Waker waker) const { waker.wake_after(Clock::id, seconds_); }
 
@@ -70,21 +68,27 @@ private:
 };
 
 /// Resumes in the next fixed step.
-struct WaitForFixedUpdate : detail::PhaseWait<Phase::FixedUpdate> {
+struct WaitForFixedUpdate : detail::ScheduledWait {
     /// Holds nothing.
     constexpr WaitForFixedUpdate() noexcept = default;
+    /// See Waitable.
+    static void park(Waker waker) { waker.wake_in(Phase::FixedUpdate); }
 };
 
 /// Resumes in the next LateUpdate: this frame's, if that is still to come.
-struct WaitForLateUpdate : detail::PhaseWait<Phase::LateUpdate> {
+struct WaitForLateUpdate : detail::ScheduledWait {
     /// Holds nothing.
     constexpr WaitForLateUpdate() noexcept = default;
+    /// See Waitable.
+    static void park(Waker waker) { waker.wake_in(Phase::LateUpdate); }
 };
 
 /// Resumes in the next EndOfFrame: this frame's, if that is still to come.
-struct WaitForEndOfFrame : detail::PhaseWait<Phase::EndOfFrame> {
+struct WaitForEndOfFrame : detail::ScheduledWait {
     /// Holds nothing.
     constexpr WaitForEndOfFrame() noexcept = default;
+    /// See Waitable.
+    static void park(Waker waker) { waker.wake_in(Phase::EndOfFrame); }
 };
 
 }  // namespace weft

@@ -33,6 +33,16 @@ concept RunsAsScript = requires(T& object) {
     object.as_script()();
 };
 
+// Returns false if a stop came out of `function`.
+bool run_unless_stopped(void (*function)(void*), void* argument);
+
+// These keep their place among the plain waits for the next frame.
+template <class T>
+constexpr bool is_one_frame([[maybe_unused]] const T& thing) noexcept {
+    if constexpr (FrameCount<T> || std::same_as<T, WaitForFrames>) return WaitForFrames(thing).frames() == 1;
+    return std::is_null_pointer_v<T>;
+}
+
 }  // namespace detail
 
 /// What can be waited on in one suspension: see `to_wait()`.
@@ -70,6 +80,16 @@ decltype(auto) to_wait(T& thing) {
     }
 }
 
+namespace detail {
+
+template <SingleWait T>
+WaitEnd wait_unless_stopped(T& thing, SourceLocation where) {
+    auto&& wait = to_wait(thing);
+    return suspend_unless_stopped(wait, where);
+}
+
+}  // namespace detail
+
 /// Suspends the calling coroutine until Update of the next frame.
 ///
 /// Every wait throws StopSignal if the coroutine is stopped, and UsageError outside a coroutine.
@@ -84,20 +104,44 @@ void yield_(T&& thing, SourceLocation where = SourceLocation::current()) {
         Yieldable<T> || std::same_as<Plain, SourceLocation>,
         "weft: this cannot be yielded. yield_ takes nothing or nullptr, an integer (frames), a "
         "floating-point number or std::chrono duration (seconds), a WaitFor..., WaitUntil or WaitWhile, "
-        "a Coroutine, Event, AsyncOperation, WWW, std::future or Generator, an object with "
+        "a Coroutine, Event, Signal, AsyncOperation, WWW, std::future or Generator, an object with "
         "keep_waiting() or is_done(), or one with ready(), park(Waker) and withdraw().");
     if constexpr (std::same_as<Plain, SourceLocation>) {
         suspend_for_frame(thing);
     } else if constexpr (SingleWait<T>) {
-        // These keep their place among the plain waits for the next frame.
-        if constexpr (std::is_null_pointer_v<Plain>) return suspend_for_frame(where);
-        if constexpr (detail::FrameCount<Plain> || std::same_as<Plain, WaitForFrames>) {
-            if (WaitForFrames(thing).frames() == 1) return suspend_for_frame(where);
+        if (detail::is_one_frame<Plain>(thing)) return suspend_for_frame(where);
+        if constexpr (std::is_trivially_destructible_v<decltype(to_wait(thing))>) {
+            auto&& wait = to_wait(thing);
+            suspend_on(wait, where);
+        } else if (detail::wait_unless_stopped(thing, where) == WaitEnd::Stopped) {
+            throw_stop();
         }
-        auto&& wait = to_wait(thing);
-        suspend_on(wait, where);
     } else if constexpr (Yieldable<T>) {
         thing.as_script()(where);
+    }
+}
+
+/// As `yield_()`, but a stop makes it return false: `while (try_yield()) move();`. The script should then
+/// return, and its status is Stopped. Later calls give false at once, and later `yield_`s throw.
+///
+/// It is for code that an exception must not cross, such as C or a file built with `-fno-exceptions`. It also
+/// gives false if `waits_are_cut_short()`.
+[[nodiscard]] inline bool try_yield(SourceLocation where = SourceLocation::current()) {
+    return try_suspend_for_frame(where);
+}
+
+/// As `yield_(thing)`, but a stop makes it return false. Errors of the wait itself are still thrown.
+template <Yieldable T>
+[[nodiscard]] bool try_yield(T&& thing, SourceLocation where = SourceLocation::current()) {
+    if constexpr (SingleWait<T>) {
+        if (detail::is_one_frame<std::remove_cvref_t<T>>(thing)) return try_suspend_for_frame(where);
+        const WaitEnd end = detail::wait_unless_stopped(thing, where);
+        if (end == WaitEnd::Stopped) accept_stop();
+        return end == WaitEnd::Ended;
+    } else {
+        auto run = [&] { thing.as_script()(where); };
+        return detail::run_unless_stopped([](void* function) { (*static_cast<decltype(run)*>(function))(); },
+                                          &run);
     }
 }
 

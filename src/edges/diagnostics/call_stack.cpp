@@ -1,7 +1,7 @@
 #include "edges/diagnostics/call_stack.hpp"
 
 #include "fiber/unwinding.hpp"
-#include "scheduling/lifecycle.hpp"
+#include "scheduling/run/switching.hpp"
 
 #include <algorithm>
 
@@ -16,19 +16,19 @@ const Context* CallStacks::driver_of(const void* address) const noexcept {
 }
 
 CallStack CallStacks::of(Task& task) const {
-    if (task.has(flag::displaced)) return {{}, false};
+    if (task.is(RunState::Displaced)) return {{}, false};
     std::vector<std::uintptr_t> found(CallStack::most_frames + 1);
     Unwinding unwinding{found.data(), found.data() + found.size()};
     bool whole = true;
 
-    const void* innermost = task.context.stopped_at;
-    if (&task == this_thread.running) {
+    const void* innermost = task.fiber.context.stopped_at;
+    if (&task == this_thread().running) {
         innermost = WEFT_FRAME_ADDRESS();
         unwind_caller(unwinding);
-    } else if (!unwind_suspended(task.context, unwinding)) {
+    } else if (!unwind_suspended(task.fiber.context, unwinding)) {
         // The unwinder must then run on the coroutine's stack, which must have room for it.
         constexpr std::size_t room = std::size_t{12} * 1024;
-        whole = task.stack.contains(innermost) && innermost >= task.stack.low + room;
+        whole = task.fiber.stack.contains(innermost) && innermost >= task.fiber.stack.low + room;
         if (!whole) return {{}, false};
         visit(
             task, [](void* state) noexcept { unwind_caller(*static_cast<Unwinding*>(state)); }, &unwinding);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fiber/shared_stacks.hpp"
-#include "scheduling/task.hpp"
+#include "scheduling/task/task.hpp"
 
 #include <vector>
 

@@ -15,12 +15,10 @@ using detail::to_text;
 
 std::string in_kib(std::size_t bytes) { return std::to_string((bytes + 1023) / 1024) + " KiB"; }
 
-void add_cycle(std::string& text, const Snapshot& snapshot, const std::vector<std::size_t>& cycle) {
-    const auto title_of = [&](std::size_t index) {
-        return title(snapshot.coroutines[index].id, snapshot.coroutines[index].name);
-    };
+void add_cycle(std::string& text, const Scheduler& scheduler, const std::vector<std::uint64_t>& cycle) {
+    const auto title_of = [&](std::uint64_t id) { return title(id, scheduler.find(id).name()); };
     text += "deadlock, a cycle of waits: ";
-    for (const std::size_t member : cycle) text += title_of(member) + " -> ";
+    for (const std::uint64_t member : cycle) text += title_of(member) + " -> ";
     text += title_of(cycle.front()) + '\n';
 }
 
@@ -30,6 +28,8 @@ void add_coroutine(std::string& text, const CoroutineInfo& info) {
     if (info.paused) text += " [paused]";
     if (info.stopping) text += " [stopping]";
     if (info.deadlocked) text += " [deadlocked]";
+    if (!info.owner_name.empty()) text += "\n  owner:   " + detail::in_quotes(info.owner_name);
+    if (!info.position.empty()) text += "\n  step:    " + detail::in_quotes(info.position);
     text += "\n  started: " + to_text(info.started_at);
     if (!info.running)
         text += "\n  waiting: " + to_text(info.waiting_at) + "\n  for:     " + info.waiting_for;
@@ -53,14 +53,17 @@ void add_calls(std::string& text, const Snapshot::Calls& calls) {
 
 // The stream is written last: it may run any code, and its locale and flags must change nothing.
 void Scheduler::dump(std::ostream& out) const {
-    Snapshot snapshot(*core_);
-    const std::size_t count = snapshot.coroutines.size();
+    core_->check_thread();
+    Snapshot snapshot;
+    const detail::Deadlocks deadlocks = find_deadlocks(*core_);
+    const std::vector<CoroutineInfo> coroutines = snapshot.describe_all(*core_, deadlocks);
+    const std::size_t count = coroutines.size();
     std::string text = "weft: " + std::to_string(count) + (count == 1 ? " coroutine" : " coroutines");
     text += " in frame " + std::to_string(frame()) + '\n';
-    for (const auto& cycle : snapshot.cycles) add_cycle(text, snapshot, cycle);
-    for (std::size_t index = 0; index < count; ++index) {
-        add_coroutine(text, snapshot.coroutines[index]);
-        add_calls(text, snapshot.calls_of(index));
+    for (const auto& cycle : deadlocks.cycles) add_cycle(text, *this, cycle);
+    for (const CoroutineInfo& info : coroutines) {
+        add_coroutine(text, info);
+        add_calls(text, snapshot.calls_of(*core_->index.find(core_->tasks, info.id)));
     }
     out.write(text.data(), static_cast<std::streamsize>(text.size()));
 }

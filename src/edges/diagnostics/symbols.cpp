@@ -1,5 +1,9 @@
 #include "edges/diagnostics/symbols.hpp"
 
+#include "base/libraries.hpp"
+
+#include <weft/base/process.hpp>
+
 #include <cxxabi.h>
 
 #ifdef WEFT_BACKTRACE_HEADER
@@ -10,16 +14,12 @@
 #else
 #include <dlfcn.h>
 #endif
-#ifdef __ELF__
-#include <link.h>
-#endif
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdlib>
 #include <memory>
-#include <mutex>
 
 namespace weft::detail {
 namespace {
@@ -35,19 +35,6 @@ struct Lookup {
 
 // A missing file or missing debug information only leaves the answer shorter.
 void ignore_error(void* /*data*/, const char* /*message*/, int /*number*/) {}
-
-unsigned long long libraries_loaded() noexcept {
-    unsigned long long count = 0;
-#ifdef __ELF__
-    dl_iterate_phdr(
-        [](dl_phdr_info* library, std::size_t /*size*/, void* result) {
-            *static_cast<unsigned long long*>(result) = library->dlpi_adds;
-            return 1;
-        },
-        &count);
-#endif
-    return count;
-}
 
 // No exception may pass through libbacktrace, which is C.
 template <class F>
@@ -72,24 +59,21 @@ void on_symbol(void* data, std::uintptr_t /*address*/, const char* name, std::ui
 }
 
 Lookup look_up(std::uintptr_t address) {
-    static std::mutex mutex;
     static backtrace_state* state = nullptr;
-    static unsigned long long loaded_then = 0;
-    const std::scoped_lock lock(mutex);
+    static std::uint64_t changes_then = 0;
+    const std::scoped_lock lock(process_mutex(Shared::Symbols));
 
     Lookup found;
-    const auto ask = [&] {
-        if (state == nullptr) return;
+    // A state knows only the libraries that were loaded when it was made, and one may since have been
+    // replaced. It cannot be freed, so a new one is made only for an address that needs it.
+    const bool may_have_changed = library_at(reinterpret_cast<const void*>(address)) == Library::Unloadable;
+    if (state == nullptr || (may_have_changed && library_changes() != changes_then)) {
+        changes_then = library_changes();
+        state = backtrace_create_state(nullptr, 0, ignore_error, nullptr);
+    }
+    if (state != nullptr) {
         backtrace_pcinfo(state, address, on_call, ignore_error, &found);
         backtrace_syminfo(state, address, on_symbol, ignore_error, &found);
-    };
-    ask();
-    // A state knows only the libraries that were loaded when it was made. It cannot be freed.
-    if (state == nullptr || (found.symbol.empty() && libraries_loaded() != loaded_then)) {
-        loaded_then = libraries_loaded();
-        state = backtrace_create_state(nullptr, 0, ignore_error, nullptr);
-        found = {};
-        ask();
     }
     if (found.out_of_memory) throw std::bad_alloc();
     return found;
@@ -126,7 +110,12 @@ std::string module_and_offset(std::uintptr_t address) {
     Dl_info info{};
     if (dladdr(reinterpret_cast<void*>(address), &info) != 0 && info.dli_fname != nullptr) {
         text.assign(info.dli_fname) += '+';
+#ifdef __ELF__
+        address -=
+            load_bias_at(reinterpret_cast<const void*>(address));  // 0 unless it is position-independent
+#else
         address -= reinterpret_cast<std::uintptr_t>(info.dli_fbase);
+#endif
     }
 #endif
     std::array<char, 16> digits{};
@@ -155,7 +144,8 @@ bool is_library_symbol(std::string_view name) {
 // is its name among that template's arguments. Empty for any other function.
 std::string lambda_run_by(std::string_view function) {
     std::size_t at = std::string_view::npos;
-    for (const std::string_view runner : {"weft::detail::start<", "weft::detail::run_copies<", ">::Body<"}) {
+    for (const std::string_view runner :
+         {"weft::detail::start_into<", "weft::detail::run_copies<", ">::Body<"}) {
         if (const std::size_t found = function.find(runner); found < at) at = found + runner.size();
     }
     int depth = 0;
@@ -197,7 +187,8 @@ bool is_library_file(std::string_view file) {
     const auto under = [file](std::string_view root, std::string_view folder) {
         return file.find(std::string(root).append(folder)) != std::string_view::npos;
     };
-    constexpr std::array layers{"fiber/", "scheduling/", "vocabulary/", "edges/"};
+    constexpr std::array layers{"base/",   "fiber/",      "scheduling/", "vocabulary/",
+                                "owners/", "generators/", "edges/"};
     return under("include/", "c++/") || std::ranges::any_of(layers, [&](const char* layer) {
                return under("weft/", layer) || under(sources, layer);
            });

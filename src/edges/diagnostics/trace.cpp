@@ -1,7 +1,7 @@
 // Records frames, phases and run slices, and writes them in Chrome's trace event format.
 
 #include "edges/diagnostics/text.hpp"
-#include "scheduling/thread_state.hpp"
+#include "scheduling/host/core.hpp"
 
 #include <chrono>
 #include <deque>
@@ -21,7 +21,6 @@ struct Span {
     Kind kind;
     std::uint64_t number;  // of the frame, or the coroutine's id
     Names::value_type* name = nullptr;
-    SourceLocation started_at{};
     std::int64_t start = 0;  // in nanoseconds
     std::int64_t end = 0;
 };
@@ -32,10 +31,7 @@ std::string in_microseconds(std::int64_t nanoseconds) {
 
 std::string name_of(const Span& span) {
     if (span.name != nullptr) return span.name->first;
-    if (span.kind == Kind::Frame) return "Frame";
-    if (span.kind == Kind::Phase) return "Phase";
-    if (span.started_at.file == nullptr) return "coroutine";
-    return to_text({span.started_at.file, span.started_at.line, {}});
+    return span.kind == Kind::Frame ? "Frame" : span.kind == Kind::Phase ? "Phase" : "coroutine";
 }
 
 std::string to_json(const Span& span) {
@@ -51,18 +47,27 @@ std::string to_json(const Span& span) {
 // A span is filed whole, when it ends, so dropping the oldest never leaves half of one.
 class Recorder final : public Observer {
 public:
-    Recorder(const Core& scheduler, std::size_t max_events) : core_(scheduler), max_events_(max_events) {}
+    Recorder(Core& scheduler, std::size_t max_events)
+        : core_(scheduler), max_events_(max_events), key_as_observer_(scheduler.observers.add(*this)) {}
+    Recorder(const Recorder&) = delete;
+    Recorder& operator=(const Recorder&) = delete;
+    ~Recorder() override { detach(); }
 
-    void frame_began() noexcept override { begin({Kind::Frame, frame()}, {}); }
-    void frame_ended() noexcept override { end(Kind::Frame); }
-    void phase_began(Phase phase) noexcept override { begin({Kind::Phase, frame()}, core_.name_of(phase)); }
-    void phase_ended() noexcept override { end(Kind::Phase); }
-    void slice_began(const Task& task) noexcept override {
-        begin({Kind::Slice, task.id, nullptr, task.result->started_at}, task.result->name);
+    void detach() noexcept { core_.observers.remove(key_as_observer_); }
+
+    void on_frame_begin() override { begin({Kind::Frame, frame()}, {}); }
+    void on_frame_end() override { end(Kind::Frame); }
+    void on_phase_begin(Phase phase) override { begin({Kind::Phase, frame()}, core_.name_of(phase)); }
+    void on_phase_end(Phase /*phase*/) override { end(Kind::Phase); }
+    void on_resume(const Coroutine<>& coroutine) override {
+        begin({Kind::Slice, coroutine.id()}, coroutine.name(), Access::result(coroutine)->started_at);
     }
-    void slice_ended(const Task& task) noexcept override {
-        if (!open_.empty() && open_.back().number == task.id) end(Kind::Slice);
+    void on_suspend(const Coroutine<>& coroutine) override {
+        if (!open_.empty() && open_.back().number == coroutine.id()) end(Kind::Slice);
     }
+    // Slices nest when one coroutine starts or stops another.
+    void on_detour(const Coroutine<>& /*coroutine*/) override {}
+    void on_detour_end(const Coroutine<>& /*coroutine*/) override {}
 
     void end_all() noexcept {
         while (!open_.empty()) end(open_.back().kind);
@@ -78,10 +83,14 @@ private:
         return std::chrono::nanoseconds(Clock::now() - origin_).count();
     }
 
-    void begin(Span span, std::string_view name) noexcept {
+    // The place stands in for a missing name. It is copied, since it may be in a plug-in that is unloaded.
+    void begin(Span span, std::string_view name, SourceLocation place = {}) noexcept {
         try {
-            if (!name.empty()) {
-                span.name = &*names_.try_emplace(key_.assign(name)).first;
+            key_.assign(name);
+            if (name.empty() && place.file != nullptr)
+                key_.append(place.file).append(":") += std::to_string(place.line);
+            if (!key_.empty()) {
+                span.name = &*names_.try_emplace(key_).first;
                 ++span.name->second;
             }
             open_.push_back(span);
@@ -113,7 +122,7 @@ private:
         if (span.name != nullptr && --span.name->second == 0) names_.erase(names_.find(span.name->first));
     }
 
-    const Core& core_;
+    Core& core_;
     std::size_t max_events_;
     Clock::time_point origin_ = Clock::now();
     Names names_;
@@ -121,31 +130,38 @@ private:
     std::vector<Span> open_;  // outermost first
     std::deque<Span> spans_;
     std::uint64_t dropped_ = 0;
+    std::uint64_t key_as_observer_;
+};
+
+struct Tracing final : Extension {
+    static inline char kind;
+
+    explicit Tracing(Core& /*core*/) noexcept {}
+
+    std::unique_ptr<Recorder> recorder;
 };
 
 }  // namespace
 }  // namespace detail
 
 using detail::Recorder;
-using detail::Task;
+using detail::Tracing;
 
 void Scheduler::start_trace(std::size_t max_events) {
     if (max_events == 0) throw std::invalid_argument("weft: start_trace() needs a max_events of at least 1.");
     core_->check_thread();
-    core_->observer = std::make_unique<Recorder>(*core_, max_events);
-    for (Task& task : core_->tasks) task.flags |= detail::flag::watched;
-
-    if (core_->frame_is_open) core_->observer->frame_began();
-    const Task* caller = detail::this_thread.running;
-    if (caller != nullptr && caller->core == core_) core_->observer->slice_began(*caller);
+    Recorder& recorder =
+        *(core_->extension<Tracing>().recorder = std::make_unique<Recorder>(*core_, max_events));
+    if (core_->frame.is_open) recorder.on_frame_begin();
+    detail::Task* caller = detail::this_thread().running;
+    if (caller != nullptr && caller->set == core_) core_->observers.tell(*caller, detail::Moment::Resume);
 }
 
 void Scheduler::stop_trace(std::ostream& out) {
     core_->check_thread();
-    const std::unique_ptr<Recorder> recorder(static_cast<Recorder*>(core_->observer.release()));
-    if (!detail::sanitizers::active()) {
-        for (Task& task : core_->tasks) task.flags &= ~detail::flag::watched;
-    }
+    Tracing* tracing = core_->find_extension<Tracing>();
+    const std::unique_ptr<Recorder> recorder = tracing != nullptr ? std::move(tracing->recorder) : nullptr;
+    if (recorder != nullptr) recorder->detach();
 
     // Unformatted, so that the stream's locale and flags change nothing.
     const auto write = [&out](std::string_view text) {

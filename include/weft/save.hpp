@@ -1,0 +1,7 @@
+#pragma once
+
+// Saved scripts. They need the library weft-save, and nlohmann/json.
+
+#include <weft/edges/progress.hpp>
+#include <weft/edges/save_check.hpp>
+#include <weft/edges/steps.hpp>

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <weft/scheduling/coroutine.hpp>
+
+#include <exception>
+#include <string>
+
+namespace weft {
+
+/// A place in the program. Parts that are not known are empty.
+struct CodePlace {
+    std::string file;      ///< As the compiler was given it.
+    int line = 0;          ///< Counted from 1.
+    std::string function;  ///< Given only where the place was found from an address.
+};
+
+/// An error that nobody read, or a fault that the scheduler found.
+struct ErrorReport {
+    std::string
+        coroutine_name;   ///< Empty if it was given none. For a behaviour's callback, "update" and so on.
+    std::string message;  ///< The exception's `what()`.
+    std::exception_ptr error;  ///< The exception itself.
+    std::string
+        owner_name{};        ///< See `Owner::set_name()`. An unnamed scope has that of its coroutine's owner.
+    CodePlace started_at{};  ///< The call that started the coroutine, unless that was by name.
+};
+
+/// Sees what a scheduler does: for a profiler, or an interpreter that keeps state for each coroutine.
+///
+/// Each stretch that a coroutine runs lies between one `on_resume()` and one `on_suspend()`, both called on
+/// its own stack. Stretches never nest: a coroutine counts as suspended while one that it starts or stops
+/// runs.
+///
+/// These functions cannot wait, and what they throw goes to `on_error`. What they cause is not observed.
+class Observer {
+public:
+    /// A coroutine has been made, and has not yet run.
+    virtual void on_start(const Coroutine<>& /*coroutine*/) {}
+    /// A stretch begins.
+    virtual void on_resume(const Coroutine<>& /*coroutine*/) {}
+    /// A stretch ends.
+    virtual void on_suspend(const Coroutine<>& /*coroutine*/) {}
+    /// Its last stretch has ended. The handle gives its final status, and still gives its id.
+    virtual void on_end(const Coroutine<>& /*coroutine*/) {}
+
+    /// A stretch ends because the coroutine has called into others, as in a start. Override this and the next
+    /// to see those as nested.
+    virtual void on_detour(const Coroutine<>& coroutine) { on_suspend(coroutine); }
+    /// That call has returned.
+    virtual void on_detour_end(const Coroutine<>& coroutine) { on_resume(coroutine); }
+
+    /// The clocks have advanced.
+    virtual void on_frame_begin() {}
+    /// The frame's errors have been reported.
+    virtual void on_frame_end() {}
+    /// Before the phase's callbacks.
+    virtual void on_phase_begin(Phase /*phase*/) {}
+    /// After its waiters.
+    virtual void on_phase_end(Phase /*phase*/) {}
+    /// An error is about to go to `SchedulerOptions::on_error`.
+    virtual void on_error(const ErrorReport& /*report*/) {}
+
+    /// It must outlive its ObserverGuard.
+    virtual ~Observer() = default;
+};
+
+/// Keeps an Observer attached while it lives. It may outlive the scheduler. See `Scheduler::observe()`.
+class ObserverGuard {
+public:
+    /// Holds nothing.
+    ObserverGuard() noexcept = default;
+    /// Takes over.
+    ObserverGuard(ObserverGuard&& other) noexcept
+        : scheduler_(std::exchange(other.scheduler_, 0)), key_(other.key_) {}
+    /// Takes over, and detaches its own.
+    ObserverGuard& operator=(ObserverGuard&& other) noexcept {
+        ObserverGuard taken(std::move(other));
+        std::swap(scheduler_, taken.scheduler_);
+        std::swap(key_, taken.key_);
+        return *this;
+    }
+    /// Detaches the observer.
+    ~ObserverGuard() { release(); }
+
+    /// Detaches it early.
+    void release() noexcept;
+
+private:
+    friend class Scheduler;
+
+    ObserverGuard(std::uint32_t scheduler, std::uint64_t key) noexcept : scheduler_(scheduler), key_(key) {}
+
+    std::uint32_t scheduler_ = 0;
+    std::uint64_t key_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,24 @@
+#pragma once
+
+// Questions for the dynamic loader. Only ELF systems answer them.
+
+#include <cstdint>
+
+namespace weft::detail {
+
+enum class Library {
+    Unknown,     // such as code that was made at run time
+    Program,     // the executable
+    Own,         // the shared library that weft is linked into
+    Unloadable,  // any other
+};
+
+[[nodiscard]] Library library_at(const void* address) noexcept;
+
+// What the loader added to the addresses in the file that `address` is from.
+[[nodiscard]] std::uintptr_t load_bias_at(const void* address) noexcept;
+
+// Changes whenever a library is loaded or unloaded.
+[[nodiscard]] std::uint64_t library_changes() noexcept;
+
+}  // namespace weft::detail

@@ -1,0 +1,66 @@
+#include "fiber/quick_stop/frame_cache.hpp"
+
+#include "base/libraries.hpp"
+
+#include <new>
+#include <utility>
+
+namespace weft::detail {
+
+#ifdef WEFT_QUICK_STOP
+
+WEFT_ALWAYS_INLINE inline FrameRule FrameCache::rule_for(std::uintptr_t return_address) noexcept {
+    Entry* const first = &(*table_)[return_address * 0x9E3779B97F4A7C15U >> (64 - index_bits)];
+    Entry* entry = first;
+    for (; entry != first + most_probes && entry->return_address != 0; ++entry) {
+        if (entry->return_address == return_address) return entry->rule;
+    }
+    if (entry == first + most_probes) entry = first;
+    *entry = {return_address, read_frame_rule(return_address)};
+    return entry->rule;
+}
+
+// Another library may now lie where one was unloaded.
+WEFT_NOINLINE bool FrameCache::forget_if_libraries_changed() noexcept {
+    const std::uint64_t changes = library_changes();
+    if (std::exchange(library_changes_, changes) == changes) return false;
+    *table_ = {};
+    return true;
+}
+
+WEFT_OPAQUE bool FrameCache::nothing_to_unwind(const Fiber& fiber) noexcept {
+    // Asking for its address gives this function a frame pointer, which points at the caller's.
+    const auto* own_frame = static_cast<const std::uintptr_t*>(WEFT_FRAME_ADDRESS());
+    if (sanitizers::active() || !fiber.stack.contains(own_frame)) return false;
+    if (table_ == nullptr) table_.reset(new (std::nothrow) Table());
+    if (table_ == nullptr) return false;
+
+    const auto outermost = reinterpret_cast<std::uintptr_t>(fiber.outermost_frame());
+    std::uintptr_t frame_pointer = own_frame[0];
+    std::uintptr_t return_address = own_frame[1];
+    auto stack_pointer = reinterpret_cast<std::uintptr_t>(own_frame + 2);
+    for (bool libraries_checked = false;;) {
+        FrameRule rule = rule_for(return_address);
+        if (rule.may_be_unloaded && !std::exchange(libraries_checked, true) &&
+            forget_if_libraries_changed()) {
+            rule = rule_for(return_address);
+        }
+        if (rule.size == 0) return false;
+        const std::uintptr_t end = (rule.from_frame_pointer ? frame_pointer : stack_pointer) + rule.size;
+        if (end > outermost) return end == outermost + 2 * sizeof(void*);
+        if (!rule.runs_nothing || end <= stack_pointer) return false;
+
+        const auto* words = reinterpret_cast<const std::uintptr_t*>(end);
+        if (rule.saved_frame_pointer != 0) frame_pointer = *(words - rule.saved_frame_pointer);
+        return_address = words[-1];
+        stack_pointer = end;
+    }
+}
+
+#else
+
+bool FrameCache::nothing_to_unwind(const Fiber& /*fiber*/) noexcept { return false; }
+
+#endif
+
+}  // namespace weft::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+// A quick stop ends a fiber without throwing, when the throw would run no code. The unwind tables say whether
+// it would. This folder reads them, on x86-64 ELF systems; -Dquick_stop=false leaves it out.
+
+#include "fiber/fiber.hpp"
+#include "fiber/quick_stop/frame_rule.hpp"
+
+#include <array>
+#include <memory>
+
+namespace weft::detail {
+
+// Remembers the rule for each return address. It belongs to one thread at a time.
+class FrameCache {
+public:
+    // Whether an exception thrown in place of this call would reach the entry function of `fiber`, which must
+    // be the running one, with no code run and no std::terminate. Whatever is unknown or doubtful gives
+    // false.
+    [[nodiscard]] bool nothing_to_unwind(const Fiber& fiber) noexcept;
+
+private:
+    struct Entry {
+        std::uintptr_t return_address;
+        FrameRule rule;
+    };
+    static constexpr unsigned index_bits = 10;
+    static constexpr std::size_t most_probes = 4;
+    using Table = std::array<Entry, (std::size_t{1} << index_bits) + most_probes>;
+
+    FrameRule rule_for(std::uintptr_t return_address) noexcept;
+    bool forget_if_libraries_changed() noexcept;
+
+    std::unique_ptr<Table> table_;
+    std::uint64_t library_changes_ = 0;
+};
+
+}  // namespace weft::detail

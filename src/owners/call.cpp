@@ -1,0 +1,139 @@
+// Owner::call() and run_while(): children that end when something else does.
+
+#include "owners/owner_group.hpp"
+#include "scheduling/run/stopping.hpp"
+#include "scheduling/task/access.hpp"
+#include "scheduling/task/callback_scope.hpp"
+
+#include <weft/scheduling/error_sink.hpp>
+#include <weft/vocabulary/run_while.hpp>
+
+namespace weft {
+namespace detail {
+namespace {
+
+// Keeps the child of a call from outliving it, however the caller leaves.
+class CallGuard final : Holding {
+public:
+    CallGuard(Task& caller, Result& child) noexcept : caller_(caller), child_(child) { attach(); }
+    CallGuard(const CallGuard&) = delete;
+    CallGuard& operator=(const CallGuard&) = delete;
+    ~CallGuard() {
+        close_child(caller_, child_);
+        on_given_up();
+    }
+
+private:
+    void on_given_up() noexcept override {
+        if (child_.task == nullptr) return;
+        child_.task->caller = nullptr;
+        stop(*child_.task, Stop::Forced);
+    }
+
+    Task& caller_;
+    Result& child_;
+};
+
+// The predicate of one run_while(). Once it has been false, or has thrown, it is not asked again.
+class WhileCondition final : public RunCondition {
+public:
+    WhileCondition(bool (*test)(void*), void* predicate) noexcept : test_(test), predicate_(predicate) {}
+
+    void guard(Group& scope) noexcept {
+        scope_ = &scope;
+        scope.condition = this;
+    }
+
+    // Those that are started later belong to the unwinding.
+    bool allows(Task& next) noexcept override {
+        const bool held_before = newest_stopped_ == 0;
+        if (holds() || next.id > newest_stopped_) return true;
+        if (held_before) stop_group(*scope_, Stop::Polite);
+        stop(next, Stop::Polite);
+        return false;
+    }
+
+    // Waitable: until it no longer holds.
+    static bool ready() noexcept { return false; }
+    void park(Waker waker) {
+        waker.wake_when([this] { return !holds(); });
+    }
+    static void withdraw() noexcept {}
+    static const char* describe() noexcept { return "the end of a run_while()"; }
+
+    std::exception_ptr error;
+
+private:
+    bool holds() noexcept {
+        if (newest_stopped_ != 0) return false;
+        try {
+            if (test_(predicate_)) return true;
+        } catch (...) {
+            error = std::current_exception();
+        }
+        newest_stopped_ = scope_->set->last_task_id;
+        return false;
+    }
+
+    bool (*test_)(void*);
+    void* predicate_;
+    Group* scope_ = nullptr;
+    std::uint64_t newest_stopped_ = 0;
+};
+
+}  // namespace
+
+WaitEnd await_call(const Coroutine<>& child) {
+    if (child.is_done()) return WaitEnd::Ended;
+    Task& self = *this_thread().running;
+    WaitEnd end{};
+    {
+        const CallGuard guard(self, *Access::result(child));
+        ChildWait wait(child);
+        end = suspend_unless_stopped(wait, {});
+    }
+    return child.status() == Status::Finished ? WaitEnd::Ended : end;
+}
+
+WaitEnd run_while_true(bool (*test)(void*), void* predicate, ChildArm& child, SourceLocation where) {
+    if (suspend_unless_stopped(nullptr, 0, 0).end == WaitEnd::Stopped) return WaitEnd::Stopped;
+    {
+        Task& self = *this_thread().running;
+        CallbackScope scope(*self.set);
+        scope.asking_for = &self;
+        if (!test(predicate)) return WaitEnd::Ended;
+    }
+    WhileCondition condition(test, predicate);
+    const std::array<WaitRef, 2> waits{child.wait, condition};
+    const std::array<ChildArm*, 2> children{&child, nullptr};
+    const Combination all{waits.data(), children.data(), waits.size(), Goal::Any, where};
+    WaitOutcome outcome{};
+    try {
+        outcome = combine(
+            all,
+            [](Owner& scope, void* guard) { static_cast<WhileCondition*>(guard)->guard(group_of(scope)); },
+            &condition);
+    } catch (...) {
+        if (condition.error != nullptr)
+            ErrorSink::current().report("a run_while() predicate", condition.error);
+        throw;
+    }
+    if (condition.error == nullptr) return outcome.end;
+    if (outcome.end != WaitEnd::Stopped && !child.has_finished()) std::rethrow_exception(condition.error);
+    ErrorSink::current().report("a run_while() predicate", condition.error);
+    return outcome.end;
+}
+
+}  // namespace detail
+
+bool Owner::admits_call() const {
+    check_stop();
+    const detail::Group& owner = group();
+    if (owner.set != nullptr && owner.set != detail::this_thread().running->set) {
+        throw UsageError(
+            "weft: call() needs an owner on the caller's own scheduler. Start a coroutine, and join it.");
+    }
+    return owner.active;
+}
+
+}  // namespace weft

@@ -1,0 +1,174 @@
+#include "scheduling/frame/timeline.hpp"
+
+#include "scheduling/wait/waiting.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft::detail {
+namespace {
+
+constexpr std::size_t index_of(ClockId clock) noexcept { return static_cast<std::size_t>(clock); }
+
+}  // namespace
+
+void Timeline::collect(ClockId clock) noexcept {
+    AlarmQueue& queue = timers_[index_of(clock)];
+    if (!queue.empty()) queue.collect(key_of(clocks.now(clock) + deadline_tolerance));
+}
+
+// What is due is settled here, so that no wait made during the frame can fall due in it.
+void Timeline::begin_frame(const FrameStep& step) noexcept {
+    clocks.advance(step);
+    if (step.frames == 0) return;
+    this_frame_.take_all(next_frame);
+    timers_[frame_clock].collect(clocks.frame());
+    polls.begin_frame();
+    collect(ClockId::Game);
+    collect(ClockId::Unscaled);
+    collect(ClockId::Real);
+}
+
+void Timeline::join_pass_of(const Timeline& other, std::uint32_t number) noexcept {
+    phase = other.phase;
+    stage_ = other.stage_;
+    pass_ = number;
+}
+
+std::uint64_t Timeline::idle_frames(const FrameStep& step) const noexcept {
+    const auto has_waiters = [](const auto& queue) { return queue != nullptr && !queue->empty(); };
+    if (!next_frame.empty() || !this_frame_.empty() || has_woken() || !woken_later_.empty() ||
+        polls.any_awake() || std::ranges::any_of(phase_waiters_, has_waiters)) {
+        return 0;
+    }
+    auto frames = static_cast<double>(Clocks::last_frame);
+    for (std::size_t clock = 0; clock <= frame_clock; ++clock) {
+        const AlarmQueue& queue = timers_[clock];
+        if (queue.has_due()) return 0;
+        if (queue.empty()) continue;
+        const auto key = static_cast<double>(queue.earliest_key());
+        if (clock == frame_clock) {
+            frames = std::min(frames, (key - agenda_now(*this, clock)) / static_cast<double>(step.frames));
+            continue;
+        }
+        const bool fixed = clock == index_of(ClockId::Fixed);
+        const double margin = 2 * deadline_tolerance + (fixed ? 2 * clocks.fixed_delta() : 0);
+        const double left = key / keys_per_second - agenda_now(*this, clock) - margin;
+        if (left <= 0) return 0;
+        frames =
+            std::min(frames, left / (fixed || clock == index_of(ClockId::Game) ? step.game : step.unscaled));
+    }
+    return frames > 2 ? static_cast<std::uint64_t>(frames) - 1 : 0;
+}
+
+// The order of a pass. The manual's page on frames states it.
+void Timeline::run_all_waiters() {
+    AlarmQueue* waiters = waiters_for(phase);
+    if (stage_ == Stage::Callbacks) {
+        if (waiters != nullptr) waiters->collect(0);
+        if (phase == Phase::FixedUpdate) collect(ClockId::Fixed);
+        stage_ = Stage::Waiters;
+        run_woken();
+    }
+    if (phase == Phase::Update) {
+        run_alarms(timers_[frame_clock]);
+        if (!this_frame_.empty()) run_this_frame();
+        run_alarms(timers_[index_of(ClockId::Game)]);
+        run_alarms(timers_[index_of(ClockId::Unscaled)]);
+        run_alarms(timers_[index_of(ClockId::Real)]);
+    }
+    if (waiters != nullptr) run_alarms(*waiters);
+    if (phase == Phase::FixedUpdate) run_alarms(timers_[index_of(ClockId::Fixed)]);
+    if (phase == Phase::Update && polls.any_awake()) run_polls();
+    run_woken();
+}
+
+WEFT_NOINLINE void Timeline::run_from(Source source, Task* first) {
+    ThreadState& thread = *set_.thread;
+    WEFT_ASSERT(source_ == Source::None && is_in_pass() && thread.running == nullptr);
+    source_ = source;
+    exceptions = thread.exceptions;
+    if (Task* task = first != nullptr ? first : next()) {
+        thread.running = task;
+        Lane* const outer = std::exchange(thread.lane, this);
+        switch_context(engine, task->fiber.context, *exceptions);
+        thread.lane = outer;
+        thread.running = nullptr;
+    }
+    source_ = Source::None;
+}
+
+void Timeline::run_this_frame() {
+    work += this_frame_.size();
+    next_frame.make_room();
+    cursor = this_frame_.seal();
+    run_from(Source::ThisFrame);
+    cursor = &ReadyList::only_gap;
+    this_frame_.clear();
+}
+
+void Timeline::run_all_woken() {
+    while (has_woken()) {
+        run_from(Source::Woken);
+        if (const Task* task = std::exchange(livelocked_, nullptr)) {
+            set_.report_fault(
+                *task,
+                "was woken 10000 times in one pass, and is put off to the next frame whenever that "
+                "happens. Coroutines that keep waking each other should also wait a frame.");
+        }
+    }
+}
+
+Task* Timeline::next_of_this_frame() noexcept {
+    while (cursor != this_frame_.end()) {
+        prefetch_whole_tasks(cursor[3], cursor[8]);
+        HotTask* entry = *cursor++;
+        if (entry == &ReadyList::gap) continue;
+        auto& task = static_cast<Task&>(*entry);
+        if (!task.is(RunState::Paused)) return &task;
+        hold_frame_wait(task);
+    }
+    return nullptr;
+}
+
+Task* Timeline::next_woken() noexcept {
+    for (;;) {
+        Task* task = woken_.pop();
+        if (task == nullptr) {
+            Registration* last = last_in_pass.pop_front();
+            if (last == nullptr) return nullptr;
+            end_wait(*last);
+            continue;
+        }
+        ++work;
+        if (task->is(RunState::Paused)) {
+            task->state.keep_wake();
+            continue;
+        }
+        if (std::exchange(task->pass, pass_) != pass_) task->wakes = 0;
+        if (++task->wakes <= most_wakes) return task;
+        next_frame.push(*task);
+        // One report serves all that take part, for as long as it goes on.
+        const bool goes_on = std::exchange(livelock_ends_, clocks.frame() + 2) > clocks.frame();
+        if (!std::exchange(task->livelock_reported, true) && !goes_on) {
+            livelocked_ = task;  // The engine's side reports it: on_error must not run on a stranger's stack.
+            return nullptr;
+        }
+    }
+}
+
+Task* Timeline::next_alarmed() noexcept {
+    while (Registration* wait = alarm_source_->next()) {
+        ++work;
+        alarm_source_->cancel(*wait);
+        if (wait->task->is(RunState::Paused)) continue;  // It is armed again when the pause ends.
+        if (wait->goes_last) {
+            put_last(*wait);
+        } else if (count_as_ended(*wait)) {
+            return wait->task;
+        }
+    }
+    return nullptr;
+}
+
+}  // namespace weft::detail

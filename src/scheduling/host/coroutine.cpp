@@ -1,0 +1,168 @@
+// Handles.
+
+#include "scheduling/host/core.hpp"
+#include "scheduling/run/stopping.hpp"
+#include "scheduling/wait/own_clocks.hpp"
+#include "scheduling/wait/retiming.hpp"
+
+namespace weft {
+namespace {
+
+using detail::Access;
+using detail::Result;
+using detail::Task;
+using detail::this_thread;
+
+// For calls that change the coroutine.
+Task* checked_task_of(const Coroutine<>& handle) {
+    Task* task = Access::task(handle);
+    if (task != nullptr) task->set->check_thread();
+    return task;
+}
+
+const Task& live_task_of(const Coroutine<>& handle) {
+    if (handle.is_done()) throw UsageError("weft: a coroutine that is done has no clocks.");
+    return *Access::task(handle);
+}
+
+}  // namespace
+
+// A handle in a local variable of the coroutine that started this one is noted: that coroutine may yet wait
+// for it, so a skip must take it along.
+void Coroutine<>::attach(Result* result) noexcept {
+    result_ = result;
+    if (result == nullptr) return;
+    ++result->references;
+    Task* task = result->task;
+    place_ = Place::Elsewhere;
+    Task* holder = task != nullptr ? this_thread().running : nullptr;
+    if (holder == nullptr || !is_local_of(*holder, this)) return;
+    if (task == holder) {
+        place_ = Place::Own;
+        ++task->own_handles;
+    } else if (task->starter_id == holder->id && task->set == holder->set) {
+        place_ = Place::Starters;
+        if (task->handles_kept++ != 0) return;
+        task->keeper = holder;
+        holder->kept.push_back(*task);
+        if (detail::SkipSeam* seam = task->set->skip_seam) seam->kept(*holder, *task);
+    }
+}
+
+void Coroutine<>::detach() noexcept {
+    Result& result = *std::exchange(result_, nullptr);
+    if (Task* task = result.task) {
+        if (place_ == Place::Own) --task->own_handles;
+        if (place_ == Place::Starters && --task->handles_kept == 0) {
+            task->keeper = nullptr;
+            detail::List<Task, detail::InKeeper>::remove(*task);
+            tell_skips_let_go(*task);
+        }
+    }
+    release(result);
+}
+
+Coroutine<>& Coroutine<>::operator=(const Coroutine& other) noexcept {
+    if (this != &other) *this = Coroutine(other);
+    return *this;
+}
+
+Coroutine<>& Coroutine<>::operator=(Coroutine&& other) noexcept {
+    // Letting go may run on_error, which must find this handle whole.
+    const Coroutine taken(std::move(other));
+    const Coroutine old(std::move(*this));
+    attach(taken.result_);
+    return *this;
+}
+
+Status Coroutine<>::status() const noexcept { return result_ != nullptr ? result_->status : Status::Stopped; }
+
+std::string_view Coroutine<>::name() const noexcept {
+    return result_ != nullptr ? std::string_view(result_->name) : std::string_view();
+}
+
+std::uint64_t Coroutine<>::id() const noexcept {
+    return result_ != nullptr && result_->task != nullptr ? result_->task->id : 0;
+}
+
+Coroutine<> Coroutine<>::wait(SourceLocation where) const {
+    if (Coroutine own = *this; suspend_unless_stopped(own, where) != WaitEnd::Stopped) return own;
+    throw_stop();
+}
+
+void* Coroutine<>::read(bool needs_value) const {
+    if (result_ == nullptr) throw NoValue("weft: this handle refers to no coroutine, so there is no value.");
+    const char* why = " was stopped, and has no value.";
+    switch (result_->status) {
+        case Status::Failed: result_->unlink(); std::rethrow_exception(result_->error);
+        case Status::Running:
+            why = " is still running, and has no value yet. Wait for it with join().";
+            break;
+        case Status::Stopped: break;
+        case Status::Finished:
+            if (!needs_value || result_->value != nullptr) return result_->value;
+            why = " ended by yield_break(), and has no value.";
+    }
+    throw NoValue("weft: " + label(*result_) + why);
+}
+
+bool Coroutine<>::is_shared() const noexcept { return result_ != nullptr && result_->references > 1; }
+
+bool Coroutine<>::holds_value() const noexcept {
+    return status() == Status::Finished && result_->value != nullptr;
+}
+
+bool Coroutine<>::stop() const {
+    Task* task = checked_task_of(*this);
+    if (task != nullptr) detail::stop(*task, detail::Stop::Polite);
+    return task != nullptr;
+}
+
+void Coroutine<>::pause() const {
+    if (Task* task = checked_task_of(*this)) {
+        task->pause.pause(detail::current_author());
+        refresh(*task);
+    }
+}
+
+void Coroutine<>::resume() const {
+    if (Task* task = checked_task_of(*this)) {
+        task->pause.resume();
+        refresh(*task);
+    }
+}
+
+bool Coroutine<>::is_paused() const noexcept {
+    const Task* task = Access::task(*this);
+    return task != nullptr && task->is(detail::RunState::Paused);
+}
+
+PauseToken Coroutine<>::hold() const {
+    Task* task = checked_task_of(*this);
+    if (task == nullptr) return {};
+    task->pause.add_hold(detail::current_author());
+    ++result_->references;
+    refresh(*task);
+    return Access::token(result_, [](void* target) noexcept {
+        Result& result = *static_cast<Result*>(target);
+        if (result.task != nullptr) {
+            result.task->pause.drop_hold();
+            refresh(*result.task);
+        }
+        release(result);
+    });
+}
+
+void Coroutine<>::skip() const {
+    if (Task* task = checked_task_of(*this)) core_of(*task->set).skips.request(*task);
+}
+
+double Coroutine<>::own_time(ClockId clock) const {
+    return own_now(live_task_of(*this), static_cast<std::size_t>(clock));
+}
+
+std::uint64_t Coroutine<>::own_frames() const {
+    return static_cast<std::uint64_t>(own_now(live_task_of(*this), detail::frame_clock));
+}
+
+}  // namespace weft

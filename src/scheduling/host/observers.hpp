@@ -1,0 +1,59 @@
+#pragma once
+
+#include "scheduling/task/task_set.hpp"
+
+#include <weft/scheduling/observer.hpp>
+
+#include <vector>
+
+namespace weft::detail {
+
+// A scheduler's observers. Any may come or go while they are being told something.
+class Observers {
+public:
+    explicit Observers(TaskSet& set) noexcept : set_(set) {}
+
+    [[nodiscard]] bool any() const noexcept { return count_ != 0; }
+
+    // Gives the key to remove it by.
+    std::uint64_t add(Observer& observer);
+    void remove(std::uint64_t key) noexcept;
+
+    void tell(Task& task, Moment moment) noexcept;
+
+    template <class Call>
+    void tell_each(Call call) noexcept {
+        if (!any()) return;
+        for_each([&](Entry& entry) { call(*entry.observer); });
+    }
+
+private:
+    struct Entry {
+        Observer* observer;  // null once it has been removed
+        std::uint64_t key;
+        const Task* resumed;  // whose suspension it has yet to hear of
+    };
+
+    // What observers cause is not observed, so that each sees matched pairs that never nest.
+    template <class Call>
+    void for_each(Call call) noexcept {
+        if (std::exchange(telling_, true)) return;
+        for (std::size_t index = 0, end = entries_.size(); index != end; ++index) {
+            try {
+                if (entries_[index].observer != nullptr) call(entries_[index]);
+            } catch (...) {
+                set_.report({"an observer"}, std::current_exception());
+            }
+        }
+        telling_ = false;
+    }
+    void set_watched(bool watched) noexcept;
+
+    TaskSet& set_;
+    std::vector<Entry> entries_;
+    std::size_t count_ = 0;
+    std::uint64_t last_key_ = 0;
+    bool telling_ = false;
+};
+
+}  // namespace weft::detail

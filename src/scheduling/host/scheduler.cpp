@@ -1,0 +1,239 @@
+// The public face of Core: it checks what the engine asks for.
+
+#include "scheduling/host/current.hpp"
+#include "scheduling/host/debugger.hpp"
+#include "scheduling/run/stopping.hpp"
+
+#include <cmath>
+
+namespace weft {
+namespace {
+
+using detail::CallbackScope;
+using detail::Clocks;
+using detail::Core;
+using detail::FrameStep;
+
+[[noreturn]] WEFT_COLD void refuse_nested_tick() {
+    throw UsageError(
+        "weft: a scheduler was ticked from inside one of its own coroutines or callbacks. Wait with yield_ "
+        "instead.");
+}
+
+[[noreturn]] WEFT_COLD void refuse_dt(double dt) {
+    throw std::invalid_argument("weft: dt must be from 0 to 4e9 seconds, not " + std::to_string(dt) + ".");
+}
+
+SchedulerOptions checked(SchedulerOptions options) {
+    const auto require = [](bool sensible, const char* rule) {
+        if (!sensible) throw std::invalid_argument(std::string("weft: SchedulerOptions::") + rule);
+    };
+    require(std::isfinite(options.fixed_delta_time) && options.fixed_delta_time >= Clocks::shortest_step,
+            "fixed_delta_time must be finite, and at least 0.00001.");
+    require(options.max_delta_time > 0, "max_delta_time must be more than 0.");
+    require(options.stack_size <= detail::StackPool::largest_size, "stack_size must be at most 1 GiB.");
+    require(options.max_coroutines > 0, "max_coroutines must be at least 1.");
+    options.max_coroutines =
+        std::min(options.max_coroutines, std::size_t{1} << 29);  // Positions have 32 bits.
+    return options;
+}
+
+// Throws unless the engine may run a part of a frame now.
+Core& checked_for_frames(Core& core) {
+    core.claim_thread(detail::this_thread());
+    if (core.is_entered()) refuse_nested_tick();
+    return core;
+}
+
+double checked_dt(Seconds dt) {
+    if (!(dt.count >= 0 && dt.count <= Clocks::last_time)) refuse_dt(dt.count);
+    return dt.count;
+}
+
+void check_range(const Core& core, ClockId clock, double step) {
+    if (core.timeline.clocks.now(clock) + step > Clocks::last_time) {
+        throw std::invalid_argument("weft: this step would take a clock past its limit of 4e9 seconds.");
+    }
+}
+
+FrameStep checked_step(const Core& core, const FrameStep& step) {
+    check_range(core, ClockId::Unscaled, step.unscaled);
+    check_range(core, ClockId::Game, step.game);
+    return step;
+}
+
+FrameStep step_by(const Core& core, Seconds dt) {
+    const double seconds = checked_dt(dt);
+    const double capped = std::min(seconds, core.options.max_delta_time);
+    return checked_step(core, {1, seconds, capped * core.frame.time_scale, capped});
+}
+
+FrameStep step_to(const Core& core, std::uint64_t frame, double time) {
+    const Clocks& clocks = core.timeline.clocks;
+    const double now = clocks.now(ClockId::Unscaled);
+    if (frame < clocks.frame() || frame > Clocks::last_frame || !(time >= now)) {
+        throw std::invalid_argument("weft: cannot go from frame " + std::to_string(clocks.frame()) + " at " +
+                                    std::to_string(now) + " s to frame " + std::to_string(frame) + " at " +
+                                    std::to_string(time) +
+                                    " s. Neither may go backwards, nor frames past 2^53.");
+    }
+    const double dt = checked_dt(time - now);
+    const double most_stepped = core.options.max_delta_time * std::max(core.frame.time_scale, 1.0);
+    return checked_step(core,
+                        {frame - clocks.frame(), dt, dt * core.frame.time_scale, dt, most_stepped, time});
+}
+
+void run_frame(Core& core, const FrameStep& step) {
+    const CallbackScope scope(core);
+    core.run_frame(step);
+}
+
+void open_frame(Core& core, const FrameStep& step) {
+    const CallbackScope scope(core);
+    core.begin_frame(step);
+}
+
+}  // namespace
+
+detail::Group& CoroutineStarter::refuse_moved_from() {
+    throw UsageError("weft: an Owner was used after it had been moved from.");
+}
+
+Scheduler::Scheduler() : Scheduler(SchedulerOptions{}) {}
+
+Scheduler::Scheduler(SchedulerOptions options)
+    : CoroutineStarter(nullptr), core_(new Core(*this, checked(std::move(options)))) {
+    group_ = &core_->root;
+    detail::describe_layout_once();
+}
+
+Scheduler::Scheduler(Core& core) noexcept : CoroutineStarter(&core.root), core_(&core), stands_in_(true) {}
+
+Scheduler::~Scheduler() {
+    if (!stands_in_) core_->destroy();
+}
+
+CurrentGuard Scheduler::make_current() { return CurrentGuard(core_->id); }
+
+void Scheduler::tick(Seconds dt) { run_frame(*core_, step_by(checked_for_frames(*core_), dt)); }
+void Scheduler::begin_frame(Seconds dt) { open_frame(*core_, step_by(checked_for_frames(*core_), dt)); }
+
+void Scheduler::tick_to(std::uint64_t frame, double time) {
+    run_frame(*core_, step_to(checked_for_frames(*core_), frame, time));
+}
+
+void Scheduler::begin_frame_to(std::uint64_t frame, double time) {
+    open_frame(*core_, step_to(checked_for_frames(*core_), frame, time));
+}
+
+bool Scheduler::begin_fixed_step() {
+    checked_for_frames(*core_).frame.own_fixed_step = 0;
+    return core_->timeline.begin_fixed_step();
+}
+
+void Scheduler::begin_fixed_step(Seconds dt) {
+    check_range(checked_for_frames(*core_), ClockId::Fixed, checked_dt(dt));
+    core_->timeline.clocks.begin_step(dt.count);
+    if (dt.count > 0) core_->frame.own_fixed_step = std::max(dt.count, Clocks::shortest_step);
+}
+
+void Scheduler::run(Phase phase) {
+    Core& core = checked_for_frames(*core_);
+    const CallbackScope scope(core);
+    core.run_callbacks(phase);
+    core.run_waiters(phase);
+}
+
+void Scheduler::run_callbacks(Phase phase) {
+    Core& core = checked_for_frames(*core_);
+    const CallbackScope scope(core);
+    core.run_callbacks(phase);
+}
+
+void Scheduler::run_waiters(Phase phase) {
+    Core& core = checked_for_frames(*core_);
+    const CallbackScope scope(core);
+    core.run_waiters(phase);
+}
+
+void Scheduler::move_to_this_thread() {
+    if (core_->is_entered()) {
+        throw UsageError(
+            "weft: move_to_this_thread() was called while the scheduler was running. Call it between "
+            "frames.");
+    }
+    if (is_default_ && core_->home_thread() != detail::this_thread().id) {
+        throw UsageError(
+            "weft: Scheduler::instance() ends with its thread, and cannot move. Make a Scheduler of your "
+            "own.");
+    }
+    core_->move_to_this_thread();
+}
+
+const SchedulerOptions& Scheduler::options() const noexcept { return core_->options; }
+
+Phase Scheduler::add_phase(std::string name) {
+    core_->check_thread();
+    const auto index =
+        static_cast<std::uint32_t>(detail::EngineFrame::built_in_phases + core_->frame.added_phases.size());
+    if (index > UINT16_MAX) throw LimitError("weft: a scheduler may have at most 65536 phases.");
+    core_->frame.added_phases.push_back({std::move(name), Phase::Update});
+    return detail::Access::phase(index, core_->id);
+}
+
+std::string_view Scheduler::phase_name(Phase phase) const { return core_->name_of(phase); }
+
+std::uint64_t Scheduler::frame() const noexcept { return core_->timeline.clocks.frame(); }
+double Scheduler::time() const noexcept { return core_->timeline.clocks.time(); }
+double Scheduler::unscaled_time() const noexcept { return core_->timeline.clocks.now(ClockId::Unscaled); }
+double Scheduler::delta_time() const noexcept { return core_->timeline.clocks.delta(); }
+double Scheduler::unscaled_delta_time() const noexcept { return core_->timeline.clocks.unscaled_delta(); }
+double Scheduler::time_scale() const noexcept { return core_->frame.time_scale; }
+std::size_t Scheduler::coroutine_count() const noexcept { return core_->task_count; }
+
+void Scheduler::set_time_scale(double scale) {
+    core_->check_thread();
+    core_->frame.time_scale = detail::checked_scale(scale);
+    core_->frame.time_scale_by = detail::current_author();
+}
+
+bool Scheduler::stop_coroutine(const Coroutine<>& coroutine) {
+    const detail::Result* result = detail::Access::result(coroutine);
+    return result != nullptr && result->pool->set == core_ && coroutine.stop();
+}
+
+void Scheduler::stop_all_coroutines() {
+    core_->check_thread();
+    stop_all(*core_);
+}
+
+Coroutine<> Scheduler::find(std::uint64_t id) const {
+    core_->check_thread();
+    const detail::Task* task = core_->index.find(core_->tasks, id);
+    return task != nullptr ? detail::Access::handle(*task->result) : Coroutine<>();
+}
+
+ObserverGuard Scheduler::observe(Observer& observer) {
+    core_->check_thread();
+    return {core_->id, core_->observers.add(observer)};
+}
+
+void ObserverGuard::release() noexcept {
+    if (scheduler_ == 0) return;
+    if (detail::TaskSet* set = detail::Inbox::find(std::exchange(scheduler_, 0)))
+        core_of(*set).observers.remove(key_);
+}
+
+void Scheduler::post_function(std::function<void()> function) { core_->inbox.post(std::move(function)); }
+
+void Scheduler::reserve(std::size_t count) {
+    core_->check_thread();
+    core_->reserve(count);
+}
+
+void Scheduler::trim() {
+    core_->check_thread();
+    core_->trim();
+}
+
+}  // namespace weft

@@ -1,0 +1,118 @@
+#include "scheduling/run/finish.hpp"
+
+#include "scheduling/wait/retiming.hpp"
+#include "scheduling/wait/waiting.hpp"
+
+namespace weft::detail {
+namespace {
+
+WEFT_NOINLINE void note_failure(Task& self) noexcept {
+    Result& result = *self.result;
+    if (result.expected_failure) return;
+    self.set->unread_errors.push_back(result);
+    try {
+        const std::string& name =
+            self.set->owner_of(*self.group).name;  // The owner may be gone by the report.
+        if (!name.empty()) result.owner_name = std::make_unique<std::string>(name);
+    } catch (const std::bad_alloc&) {  // The report does without it.
+    }
+}
+
+WEFT_NOINLINE void say_last_words(Task& self, Status status) noexcept {
+    observe(self, Moment::Suspend);
+    self.result->status = status;
+    observe(self, Moment::End);
+    self.state.set_watched(false);
+    if (self.locals == nullptr) return;
+    const CallbackScope scope(*self.set);
+    self.locals = nullptr;
+}
+
+WEFT_NOINLINE void drop_ties(Task& self) noexcept {
+    while (self.holdings.pop_front() != nullptr) {
+    }
+    while (Task* child = self.kept.pop_front()) {
+        child->keeper = nullptr;
+        tell_skips_let_go(*child);
+    }
+    while (Group* scope = self.scopes.first()) detach_scope(*scope);
+}
+
+// Gives the waiter, if any, to which the coroutine returns as a function would.
+WEFT_NOINLINE Task* end_joins(Task& self, Status status) noexcept {
+    Task* caller = nullptr;
+    while (Registration* wait = self.joiners.pop_front()) {
+        Task& waiter = *wait->task;
+        const bool returns =
+            wait->join_kind == JoinKind::Return && status != Status::Stopped && waiter.needed <= 1;
+        status == Status::Failed && wait->join_kind != JoinKind::Plain ? end_suspension(*wait)
+                                                                       : end_wait(*wait);
+        if (!returns) continue;
+        waiter.state.receive_result();
+        caller = &waiter;
+    }
+    return caller;
+}
+
+// A value's destructor, on_error and a behaviour's destructor are not part of the coroutine. They may end the
+// caller, and this then gives null.
+WEFT_NOINLINE Task* release_in_callback(Task& self, Task* caller) noexcept {
+    const CallbackScope scope(*self.set);
+    const ResultRef callers = caller != nullptr ? ResultRef(*caller->result) : ResultRef();
+    release(*self.result);
+    release(*self.group);
+    return callers.task();
+}
+
+// Otherwise the caller has been woken as usual. A pause that caught both was made while this one ran, and
+// like a function's return, this does not wait for its end.
+bool can_return_to(const Task& caller, const Task& self) noexcept {
+    return caller.is(RunState::HasResult) && !self.is(RunState::Nested) && caller.agenda == self.agenda &&
+           (!caller.is(RunState::Paused) || self.is(RunState::Paused));
+}
+
+Context& return_to(Task& caller, const Task& self) noexcept {
+    WEFT_ASSERT(!is_running(caller));
+    caller.agenda->unqueue(caller);
+    caller.pass = self.pass;  // Or a loop around a child that is always woken could freeze a frame.
+    caller.wakes = self.wakes;
+    self.set->thread->running = &caller;
+    return caller.fiber.context;
+}
+
+}  // namespace
+
+Context& retire(Task& self, Status status) noexcept {
+    TaskSet& set = *self.set;
+    Result& result = *self.result;
+    Group& group = *self.group;
+    WEFT_ASSERT(set.thread->running == &self && !self.is(RunState::Registered) && status != Status::Running);
+    if (self.is(RunState::Watched) || self.locals != nullptr) say_last_words(self, status);
+
+    result.status = status;
+    result.task = nullptr;
+    if (status == Status::Failed) note_failure(self);
+    if (status != Status::Failed && self.fiber.has_seen_stop() && result.references > 1)
+        copy_file_name(result);
+    List<Task, InGroup>::discard(self);
+    List<Task, InSet>::discard(self);
+    if (self.keeper != nullptr) List<Task, InKeeper>::discard(self);
+    --group.task_count;
+    --set.task_count;
+    if (self.indexed) set.index.forget(self);
+    if (set.skip_seam != nullptr) set.skip_seam->ended(self);
+    if (!self.holdings.empty() || !self.kept.empty() || !self.scopes.empty()) drop_ties(self);
+    Task* caller = self.joiners.empty() ? nullptr : end_joins(self, status);
+
+    const bool runs_no_code =
+        result.references > 1 || (result.destroy == nullptr && status != Status::Failed);
+    if (runs_no_code && !group.awaits_idle && group.users > 1) {
+        release(result);
+        --group.users;
+    } else {
+        caller = release_in_callback(self, caller);
+    }
+    return caller != nullptr && can_return_to(*caller, self) ? return_to(*caller, self) : successor(self);
+}
+
+}  // namespace weft::detail

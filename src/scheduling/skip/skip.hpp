@@ -1,0 +1,79 @@
+#pragma once
+
+#include "scheduling/frame/frame_order.hpp"
+#include "scheduling/skip/budget.hpp"
+#include "scheduling/skip/members.hpp"
+
+namespace weft::detail {
+
+// What virtual frames are made from: the last real ones.
+struct RecentFrames {
+    FrameStep step;           // the last in which time passed
+    double steady_scale = 1;  // the last time scale that was not 0, and lasted
+};
+
+// One or more coroutines being skipped. They and those that they take along, the members, move to a timeline
+// of their own, which is run through virtual frames for as long as they can get on by themselves. Since that
+// is the same code on the same clock readings, they do what they would have done, in the same order.
+class Skip : public Link<Skip> {
+public:
+    Skip(TaskSet& set, EngineFrame& engine, std::uint64_t number) noexcept;
+
+    [[nodiscard]] bool is_over() const noexcept { return !members.has_roots(); }
+
+    // Moves the members here. Returns false, having moved none, if one of them is running.
+    bool begin(Task& root);
+    // Runs what is left of the frame under way, and then virtual frames. Stops early and gives another skip
+    // if the two overlap, and must become one.
+    Skip* fast_forward(const RecentFrames& recent);
+
+    // While it is held up, it keeps step with the real frames through these.
+    void begin_real_frame(const FrameStep& step) noexcept;
+    void open_real_pass(Phase phase);
+    [[nodiscard]] bool follows_real_pass() const noexcept {
+        return !ahead_ && (in_step_ || engine_.last_built_in != Phase::FixedUpdate);
+    }
+
+    // As a PassRunner.
+    void run_pass(Phase phase);
+    [[nodiscard]] bool needs_fixed_steps() const noexcept { return !engine_.added_phases.empty(); }
+
+    const std::uint64_t id;
+    VirtualTimeline timeline;
+    Members members;
+    bool rates_have_changed = false;
+
+private:
+    void run_one_pass(Phase phase);
+    void run_added_after(Phase phase);
+    void finish_real_frame();
+    void run_virtual_frame(const FrameStep& step);
+    void pass_over_idle_frames(const FrameStep& step);
+    Skip* look_at_changes();
+    FrameStep next_step(const RecentFrames& recent) noexcept;
+    bool can_go_on(bool moved) noexcept;
+    bool is_resting(const FrameStep& step) noexcept;
+    bool find_reason_to_rest(const FrameStep& step) noexcept;
+    void stop_roots();
+
+    TaskSet& set_;
+    EngineFrame& engine_;
+    SkipBudget budget_;
+    std::uint64_t work_seen_ = ~std::uint64_t{0};
+    bool ahead_ = false;          // It has already been through the rest of the real frame.
+    bool in_step_ = false;        // It takes part in the real fixed step.
+    bool has_run_ahead_ = false;  // by a virtual frame or more
+
+    // After a round that did not end it, it may play in real time until a wait ends or game time moves again.
+    std::uint64_t halfway_ticket_ = 0;
+    std::uint64_t rest_ticket_ = 0;
+    std::uint32_t rest_slot_ = 0;
+    bool resting_ = false;
+};
+
+inline Skip* skip_of(const Task& task) noexcept {
+    const VirtualTimeline* timeline = virtual_timeline_of(task);
+    return timeline != nullptr ? &timeline->skip : nullptr;
+}
+
+}  // namespace weft::detail

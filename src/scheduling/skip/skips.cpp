@@ -1,0 +1,115 @@
+#include "scheduling/skip/skips.hpp"
+
+namespace weft::detail {
+
+void Skips::request(Task& task) {
+    SkipNotes& notes = notes_of(task);
+    if (notes.requested) return;
+    const CallbackScope scope(set_);
+    if (requested_.size() == requested_.capacity()) requested_.reserve(2 * requested_.size() + 1);
+    notes.requested = true;
+    if (Skip* skip = skip_of(task)) {
+        skip->members.add_root();
+        skip->members.note_change(task);
+    } else if (busy_ || !begin(task)) {
+        requested_.emplace_back(*task.result);
+    }
+}
+
+// Returns false if it must be tried again later.
+bool Skips::begin(Task& root) {
+    if (is_running(root)) return false;
+    std::unique_ptr<Skip> skip;
+    try {
+        skip = std::make_unique<Skip>(set_, engine_, ++last_id_);
+        if (!skip->begin(root)) return false;
+    } catch (...) {
+        root.skip->requested = false;
+        throw;
+    }
+    active_.push_back(*skip);
+    ++count_;
+    set_.skip_seam = this;
+    advance(*skip.release());
+    return true;
+}
+
+void Skips::discard(Skip& skip) noexcept {
+    skip.members.disband();
+    skip.unlink();
+    delete &skip;
+    if (--count_ == 0) set_.skip_seam = nullptr;
+}
+
+// Of two that overlap, the smaller moves, so that many merges take linear time.
+void Skips::advance(Skip& first) noexcept {
+    busy_ = true;
+    Skip* skip = &first;
+    try {
+        while (!skip->is_over()) {
+            skip->timeline.clocks.hold_real(true);
+            Skip* other = skip->fast_forward(recent_);
+            skip->timeline.clocks.hold_real(false);
+            if (other == nullptr) break;
+            if (other->members.size() > skip->members.size()) std::swap(skip, other);
+            skip->members.take_all(other->members);
+            discard(*other);
+        }
+    } catch (...) {  // With no memory to go on, the script plays in real time.
+        skip->members.disband();
+        set_.report({"a skip"}, std::current_exception());
+    }
+    if (skip->is_over()) discard(*skip);
+    busy_ = false;
+}
+
+void Skips::fast_forward_all() noexcept {
+    List<Skip> waiting;
+    waiting.take_all(active_);
+    while (Skip* skip = waiting.pop_front()) {
+        active_.push_back(*skip);
+        advance(*skip);
+    }
+
+    for (const ResultRef& request : std::exchange(requested_, {})) {
+        Task* task = request.task();
+        if (task == nullptr || !task->skip->requested || skip_of(*task) != nullptr) continue;
+        try {
+            task->skip->requested = false;
+            this->request(*task);
+        } catch (...) {
+            set_.report({"a skip"}, std::current_exception());
+        }
+    }
+}
+
+void Skips::clear() noexcept {
+    while (Skip* skip = active_.first()) discard(*skip);
+    requested_.clear();
+}
+
+void Skips::open_pass(Phase phase) {
+    busy_ = true;
+    for (Skip& skip : active_) skip.open_real_pass(phase);
+    busy_ = false;
+}
+
+void Skips::finish_pass() {
+    busy_ = true;
+    for (Skip& skip : active_) {
+        if (skip.timeline.is_in_pass()) skip.timeline.run_waiters();
+    }
+    for (bool woken = true; woken;) {
+        static_cast<Timeline*>(set_.real_time)->run_woken();
+        woken = false;
+        for (Skip& skip : active_) {
+            if (!skip.timeline.is_in_pass() || !skip.timeline.has_woken()) continue;
+            woken = true;
+            skip.timeline.run_woken();
+        }
+    }
+    for (Skip& skip : active_) skip.timeline.close_pass();
+    busy_ = false;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "scheduling/task/task_set.hpp"
+
+namespace weft::detail {
+
+// Lends the thread to other code for a while: to `next`, or to code that is no coroutine. The coroutine that
+// had it still counts as running, and the scheduler stays whole even if it is destroyed meanwhile.
+class Detour {
+public:
+    Detour(ThreadState& thread, TaskSet& set, Task* next) noexcept
+        : thread_(thread), set_(set), before_(thread.running) {
+        set.enter(thread);
+        if (before_ != nullptr) {
+            observe(*before_, Moment::Displaced);
+            before_->state.displace();
+        }
+        thread.running = next;
+    }
+    Detour(const Detour&) = delete;
+    Detour& operator=(const Detour&) = delete;
+    ~Detour() {
+        thread_.running = before_;
+        if (before_ != nullptr) {
+            before_->state.regain_control();
+            observe(*before_, Moment::Back);
+        }
+        set_.leave();
+    }
+
+private:
+    ThreadState& thread_;
+    TaskSet& set_;
+    Task* before_;
+};
+
+// Marks code that a scheduler runs and that is not a coroutine: a callback, a predicate, a posted function.
+// Such code cannot wait, and has a current scheduler and owner.
+class CallbackScope {
+public:
+    explicit CallbackScope(TaskSet& scheduler, Group* owner = nullptr,
+                           ThreadState& thread = this_thread()) noexcept
+        : set(scheduler), detour_(thread, scheduler, nullptr), outer_(std::exchange(thread.callback, this)) {
+        use(owner != nullptr ? *owner : scheduler.root);
+    }
+    CallbackScope(const CallbackScope&) = delete;
+    CallbackScope& operator=(const CallbackScope&) = delete;
+    ~CallbackScope() {
+        set.thread->callback = outer_;
+        release(*group_);
+    }
+
+    [[nodiscard]] Group& group() const noexcept {
+        return *(asking_for != nullptr ? asking_for->group : group_);
+    }
+    void change_group(Group& owner) noexcept {
+        Group& before = *group_;
+        use(owner);
+        release(before);
+    }
+
+    TaskSet& set;
+    Task* asking_for = nullptr;  // the coroutine whose predicate is being asked
+    bool creating = false;       // a behaviour that has yet to take over as the current owner
+
+private:
+    void use(Group& owner) noexcept {
+        group_ = &owner;
+        ++owner.users;
+    }
+
+    Detour detour_;
+    CallbackScope* outer_;
+    Group* group_ = nullptr;
+};
+
+// The coroutine whose clocks and locals the caller sees.
+inline Task* reading_task(const ThreadState& thread) noexcept {
+    if (thread.running != nullptr) return thread.running;
+    return thread.callback != nullptr ? thread.callback->asking_for : nullptr;
+}
+
+[[noreturn]] void refuse_outside_coroutine(const char* action);
+
+// The calling coroutine. Throws UsageError, naming `action`, outside one.
+inline Task& running_task(const char* action, const ThreadState& thread = this_thread()) {
+    if (thread.running == nullptr) refuse_outside_coroutine(action);
+    return *thread.running;
+}
+
+}  // namespace weft::detail

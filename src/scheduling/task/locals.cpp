@@ -1,0 +1,36 @@
+#include "scheduling/task/access.hpp"
+#include "scheduling/task/callback_scope.hpp"
+
+namespace weft::detail {
+namespace {
+
+LocalValue* local_of(const Task* task, std::uint64_t key) noexcept {
+    LocalValue* local = task != nullptr ? task->locals.get() : nullptr;
+    while (local != nullptr && local->key != key) local = local->next.get();
+    return local;
+}
+
+}  // namespace
+
+std::uint64_t new_local_key() noexcept {
+    static std::atomic<std::uint64_t> last{0};
+    return ++last;
+}
+
+LocalValue* find_local(std::uint64_t key) noexcept { return local_of(reading_task(this_thread()), key); }
+
+LocalValue* find_local(std::uint64_t key, const Coroutine<>& coroutine) noexcept {
+    const Result* result = Access::result(coroutine);
+    return local_of(result != nullptr ? result->task : nullptr, key);
+}
+
+LocalValue& add_local(std::uint64_t key, std::unique_ptr<LocalValue> (*make)(std::uint64_t)) {
+    Task* task = reading_task(this_thread());
+    if (LocalValue* found = local_of(task, key)) return *found;
+    if (task == nullptr) refuse_outside_coroutine("a CoroutineLocal was used");
+    std::unique_ptr<LocalValue> made = make(key);
+    made->next = std::move(task->locals);
+    return *(task->locals = std::move(made));
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <weft/base/list.hpp>
+#include <weft/scheduling/start.hpp>
+
+#include <array>
+#include <exception>
+#include <memory>
+#include <string>
+#include <utility>
+
+namespace weft::detail {
+
+class ResultPool;
+class TaskSet;
+struct Task;
+
+// What handles point to: the part of a coroutine that outlives it. It is linked into its scheduler's list
+// while it has an error that is neither read nor reported.
+struct Result : ValueSlot, Link<Result> {
+    Result(ResultPool& home, SourceLocation where) noexcept : pool(&home), started_at(where) {}
+
+    std::uint32_t references = 1;  // handles, waiters, and the coroutine itself
+    std::uint32_t waiters = 0;
+    Status status = Status::Running;
+    bool expected_failure = false;  // Its error is never reported.
+    bool given_up = false;
+    Task* task = nullptr;  // null once it is done
+    ResultPool* pool;
+    std::exception_ptr error;
+    SourceLocation started_at;
+    std::string name;
+    std::unique_ptr<std::string> owner_name;  // if it has failed
+    std::array<char, 48> file_copy;           // See copy_file_name().
+};
+
+// Recycles Results, so that a start need not allocate. It lasts until its scheduler and they are all gone.
+class ResultPool {
+public:
+    explicit ResultPool(TaskSet& scheduler) noexcept : set(&scheduler) {}
+
+    // There must be a spare.
+    Result& make(SourceLocation where) noexcept {
+        Spare* spare = free_;
+        free_ = spare->next;
+        --spares_;
+        return *new (spare) Result(*this, where);
+    }
+    void recycle(Result& result) noexcept;
+
+    void reserve(std::size_t count) {
+        while (spares_ < count) add_spare();
+    }
+    // Frees spares, down to `kept`, but no more than `most`.
+    void shrink(std::size_t kept, std::size_t most = ~std::size_t{0}) noexcept;
+    [[nodiscard]] std::size_t spares() const noexcept { return spares_; }
+
+    // The scheduler's last call.
+    void orphan() noexcept;
+
+    TaskSet* set;  // null once the scheduler is gone
+
+private:
+    struct Spare {
+        Spare* next;
+    };
+
+    void add_spare();
+    void keep(void* memory) noexcept;
+
+    Spare* free_ = nullptr;
+    std::size_t spares_ = 0;
+    std::size_t allocated_ = 0;
+};
+
+// Reports an unread error, and destroys the value.
+void destroy(Result& result) noexcept;
+
+inline void release(Result& result) noexcept {
+    if (--result.references == 0) destroy(result);
+}
+
+// Keeps a Result alive, as a handle does, but ties no coroutine to a skip.
+class ResultRef {
+public:
+    ResultRef() noexcept = default;
+    explicit ResultRef(Result& result) noexcept : result_(&result) { ++result.references; }
+    ResultRef(ResultRef&& other) noexcept : result_(std::exchange(other.result_, nullptr)) {}
+    ResultRef& operator=(ResultRef other) noexcept {
+        std::swap(result_, other.result_);
+        return *this;
+    }
+    ~ResultRef() {
+        if (result_ != nullptr) release(*result_);
+    }
+
+    Result& operator*() const noexcept { return *result_; }
+    Result* operator->() const noexcept { return result_; }
+    // Null once it is done.
+    [[nodiscard]] Task* task() const noexcept { return result_ != nullptr ? result_->task : nullptr; }
+
+private:
+    Result* result_ = nullptr;
+};
+
+// "coroutine 'name'", or its place if it has none.
+std::string label(const Result& result);
+
+// Keeps the end of the name of the file that it was started in, which may be in a plug-in that is unloaded
+// before label() is called.
+void copy_file_name(Result& result) noexcept;
+
+}  // namespace weft::detail

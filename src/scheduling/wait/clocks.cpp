@@ -1,0 +1,70 @@
+#include "scheduling/wait/clocks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <string>
+
+namespace weft::detail {
+namespace {
+
+double steady_seconds() noexcept {
+    return Seconds(std::chrono::steady_clock::now().time_since_epoch()).count;
+}
+
+}  // namespace
+
+void ExactSum::add_times(double step, double times) noexcept {
+    const double rounded = step * times;
+    add(rounded);
+    add(std::fma(step, times, -rounded));
+}
+
+double checked_scale(double scale) {
+    if (scale >= 0 && scale <= largest_scale) return scale;
+    throw std::invalid_argument("weft: a time scale must be from 0 to 1e6, not " + std::to_string(scale) +
+                                ".");
+}
+
+void Clocks::advance(const FrameStep& step) noexcept {
+    frame_ += step.frames;
+    game_.add(step.game);
+    unscaled_.add(step.unscaled);
+    if (step.exactly_to >= 0) {
+        if (game_.value() == unscaled_.value()) game_ = ExactSum(step.exactly_to);
+        unscaled_ = ExactSum(step.exactly_to);
+    }
+    game_delta_ = step.game;
+    unscaled_delta_ = step.unscaled;
+    in_step_ = false;
+    if (step.most_stepped >= 0) {
+        drop_steps(std::max(1.0, std::floor((step.most_stepped + deadline_tolerance) / fixed_delta_)));
+    }
+}
+
+void Clocks::pass_over(const FrameStep& step, std::uint64_t count) noexcept {
+    frame_ += step.frames * count;
+    game_.add_times(step.game, static_cast<double>(count));
+    unscaled_.add_times(step.unscaled, static_cast<double>(count));
+    drop_steps(0);
+}
+
+void Clocks::drop_steps(double kept) noexcept {
+    const double due = std::floor(unstepped() / fixed_delta_);
+    if (due > kept) fixed_.add_times(fixed_delta_, due - kept);
+}
+
+void Clocks::imitate_steps(double length, double backlog) noexcept {
+    fixed_delta_ = length;
+    if (unstepped() < 0 || unstepped() >= backlog + length)
+        slack_ -= std::floor(unstepped() / length) * length;
+}
+
+void Clocks::hold_real(bool held) noexcept {
+    if (held != real_held_) real_lead_ += held ? steady_seconds() : -steady_seconds();
+    real_held_ = held;
+}
+
+double Clocks::real_now() const noexcept { return real_held_ ? real_lead_ : steady_seconds() + real_lead_; }
+
+}  // namespace weft::detail

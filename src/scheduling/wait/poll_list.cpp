@@ -1,0 +1,104 @@
+#include "scheduling/wait/poll_list.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace weft::detail {
+
+PollList::Poll& PollList::poll_of(const Registration& wait) noexcept {
+    const std::uint32_t place = (*table_)[wait.slot].poll;
+    Poll& poll = place < first_added ? polls_[place] : added_[place - first_added];
+    WEFT_ASSERT(wait.trigger == Trigger::Poll && poll.ticket == wait.ticket && poll.state != State::Gone);
+    return poll;
+}
+
+PollList::Poll& PollList::add(const Registration& wait) {
+    if (!being_asked_ && (!added_.empty() || gone_ > polls_.size() / 2 + 16)) tidy();
+    std::vector<Poll>& list = being_asked_ ? added_ : polls_;
+    // Room is made now, so that tidy() cannot fail.
+    const std::size_t total = polls_.size() + added_.size() + 1;
+    if (being_asked_ && total > std::max(polls_.capacity(), larger_.capacity())) larger_.reserve(2 * total);
+    list.push_back({{}, wait.task, wait.ticket, wait.slot, round_ + 1, State::New, false});
+
+    (*table_)[wait.slot].poll =
+        static_cast<std::uint32_t>(list.size() - 1) + (being_asked_ ? first_added : 0);
+    in_order_ = in_order_ && wait.ticket >= newest_ticket_;
+    newest_ticket_ = std::max(newest_ticket_, wait.ticket);
+    ++awake_;
+    return list.back();
+}
+
+void PollList::remove(const Registration& wait) noexcept {
+    if (std::exchange(poll_of(wait).state, State::Gone) != State::Asleep) --awake_;
+    ++gone_;
+}
+
+void PollList::disturb(const Registration& wait) noexcept {
+    Poll& poll = poll_of(wait);
+    if (poll.state == State::Plain) poll.state = State::Disturbed;
+    if (poll.state == State::New) poll.new_and_disturbed = true;
+}
+
+void PollList::put_to_sleep(Poll& poll) noexcept {
+    WEFT_ASSERT(poll.state != State::Asleep && poll.state != State::Gone);
+    poll.state = State::Asleep;
+    --awake_;
+}
+
+void PollList::pause(const Registration& wait) noexcept {
+    Poll& poll = poll_of(wait);
+    if (poll.state == State::New && !is_due(poll)) put_to_sleep(poll);
+}
+
+void PollList::wake_up(const Registration& wait) noexcept {
+    Poll& poll = poll_of(wait);
+    if (poll.state != State::Asleep) return;
+    poll.state = State::New;
+    poll.new_and_disturbed = true;
+    poll.first_round = round_ + 1;
+    ++awake_;
+}
+
+void PollList::take(PollList& from, const Registration& wait) {
+    Poll& old = from.poll_of(wait);
+    Poll& moved = add(wait);
+    moved.test = old.test;
+    moved.new_and_disturbed = true;
+    if ((old.state != State::New || from.is_due(old)) && old.ticket > from.asked_up_to)
+        moved.first_round = round_;
+    old.state == State::Asleep ? put_to_sleep(moved) : static_cast<void>(--from.awake_);
+    old.state = State::Gone;
+    ++from.gone_;
+}
+
+void PollList::tidy() noexcept {
+    if (polls_.size() + added_.size() > polls_.capacity()) {
+        larger_.assign(polls_.begin(), polls_.end());
+        polls_ = std::exchange(larger_, {});
+    }
+    std::size_t first_moved = polls_.size();
+    polls_.insert(polls_.end(), added_.begin(), added_.end());
+    added_.clear();
+    if (!in_order_ || gone_ > polls_.size() / 8) {
+        std::erase_if(polls_, [](const Poll& poll) { return poll.state == State::Gone; });
+        if (!std::exchange(in_order_, true)) std::ranges::sort(polls_, {}, &Poll::ticket);
+        gone_ = first_moved = 0;
+    }
+    for (std::size_t place = first_moved; place != polls_.size(); ++place) {
+        const Poll& poll = polls_[place];
+        if (poll.state != State::Gone) (*table_)[poll.slot].poll = static_cast<std::uint32_t>(place);
+    }
+}
+
+std::span<PollList::Poll> PollList::begin_asking() noexcept {
+    WEFT_ASSERT(!being_asked_);
+    tidy();
+    being_asked_ = true;
+    return polls_;
+}
+
+void PollList::shrink() noexcept {
+    if (!being_asked_ && gone_ == polls_.size() + added_.size()) *this = PollList(*table_);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "scheduling/wait/wait_table.hpp"
+
+#include <span>
+
+namespace weft::detail {
+
+// The predicates that are asked in each frame, in the order in which their waits were made. Asking one reads
+// only this array: the waiter's stack is a page of its own, and touching that would cost many times more than
+// most predicates do.
+class PollList {
+public:
+    enum class State : std::uint8_t {
+        Plain,      // Just ask it.
+        New,        // It is not asked in the frame in which it was added.
+        Disturbed,  // Look at the coroutine first: it may be paused, stopped, guarded or already woken.
+        Asleep,     // until a pause ends
+        Gone,
+    };
+
+    struct Poll {
+        PollTest test;
+        Task* task;
+        std::uint64_t ticket;
+        std::uint32_t slot;
+        std::uint32_t first_round;  // in which it may be asked
+        State state;
+        bool new_and_disturbed;
+    };
+
+    explicit PollList(WaitTable& table) noexcept : table_(&table) {}
+
+    // Those that will be asked.
+    [[nodiscard]] bool any_awake() const noexcept { return awake_ != 0; }
+    [[nodiscard]] std::size_t awake() const noexcept { return awake_; }
+
+    Poll& add(const Registration& wait);
+    void remove(const Registration& wait) noexcept;
+    void disturb(const Registration& wait) noexcept;
+    void put_to_sleep(Poll& poll) noexcept;
+    // One that is already due keeps its place, in case the pause ends before its turn.
+    void pause(const Registration& wait) noexcept;
+    void wake_up(const Registration& wait) noexcept;
+    // Moves it here from another list.
+    void take(PollList& from, const Registration& wait);
+
+    void begin_frame() noexcept {
+        ++round_;
+        asked_up_to = 0;
+    }
+    [[nodiscard]] bool is_due(const Poll& poll) const noexcept {
+        return static_cast<std::int32_t>(round_ - poll.first_round) >= 0;
+    }
+
+    // The polls do not move between these two calls, whatever is added or removed.
+    std::span<Poll> begin_asking() noexcept;
+    void end_asking() noexcept { being_asked_ = false; }
+
+    void shrink() noexcept;
+
+    std::uint64_t asked_up_to = 0;  // the ticket of the last that was asked in this frame
+
+private:
+    // Places from this one on are in `added_`.
+    static constexpr std::uint32_t first_added = std::uint32_t{1} << 31;
+
+    Poll& poll_of(const Registration& wait) noexcept;
+    void tidy() noexcept;
+
+    std::vector<Poll> polls_;
+    std::vector<Poll> added_;   // while polls_ is being asked
+    std::vector<Poll> larger_;  // room for both, if polls_ has none
+    WaitTable* table_;
+    std::size_t awake_ = 0;
+    std::size_t gone_ = 0;
+    std::uint32_t round_ = 0;
+    bool being_asked_ = false;
+    bool in_order_ = true;
+    std::uint64_t newest_ticket_ = 0;
+};
+
+}  // namespace weft::detail
