@@ -18,7 +18,7 @@ BOOST_AUTO_TEST_CASE(a_bad_url_fails_at_once) {
                                    address + "/hello", write_file("a", "x") + "%00.png"}) {
         BOOST_TEST(failed(WWW(url), "the URL is malformed"), url << ": " << WWW(url).error());
     }
-    for (const std::string& tail : {"\0.png"s, " HTTP/1.1\r\nX-Evil: 1"s, "\n"s}) {
+    for (const std::string& tail : {"\0.png"s, " HTTP/1.1\r\nX-Evil: 1"s, "\nX"s}) {
         BOOST_TEST(
             failed(WWW(server.url("/hello") + tail), "the URL contains a line break or another control"));
     }

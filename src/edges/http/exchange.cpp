@@ -4,6 +4,8 @@
 
 #include <weft/version.hpp>
 
+#include <limits>
+
 namespace weft::detail::http {
 namespace {
 
@@ -36,7 +38,8 @@ void Exchange::set(CURLoption option, Value value) {
 void Exchange::set_policy() {
     const WWWOptions& options = transfer_.request.options;
     set(CURLOPT_PROTOCOLS_STR, "http,https");
-    set(CURLOPT_ACCEPT_ENCODING, "");  // All that this libcurl can decode.
+    // The transfer has a time limit of its own, and libcurl's default for connecting is 300 s.
+    set(CURLOPT_CONNECTTIMEOUT_MS, long{std::numeric_limits<int>::max()});
     set(CURLOPT_USERAGENT, "weft/" WEFT_VERSION_STRING);
     set(CURLOPT_NOSIGNAL, 1L);
     // Otherwise removing the handle waits for its name lookup, and every other transfer with it. The lookup's
@@ -69,15 +72,26 @@ void Exchange::set_method() {
     }
 }
 
+void Exchange::add_header(const std::string& line) {
+    curl_slist* list = curl_slist_append(headers_.get(), line.c_str());
+    if (list == nullptr) throw std::bad_alloc();
+    if (headers_ == nullptr) headers_.reset(list);
+}
+
+// To libcurl, "Name:" removes a header, and "Name;" sends it empty.
 void Exchange::set_headers() {
-    for (const HttpHeader& header : transfer_.request.options.headers) {
-        // To libcurl, "Name:" removes a header, and "Name;" sends it empty.
+    const std::vector<HttpHeader>& given = transfer_.request.options.headers;
+    for (const HttpHeader& header : given) {
         const std::string value(trimmed(header.value));
-        const std::string line = header.name + (value.empty() ? ";" : ": ") + value;
-        curl_slist* list = curl_slist_append(headers_.get(), line.c_str());
-        if (list == nullptr) throw std::bad_alloc();
-        if (headers_ == nullptr) headers_.reset(list);
+        add_header(header.name + (value.empty() ? ";" : ": ") + value);
     }
+    if (find_header(given, "Accept-Encoding") == nullptr) {
+        // A range would be one of the compressed bytes.
+        const bool has_range = find_header(given, "Range") != nullptr;
+        add_header(std::string("Accept-Encoding: ") + (has_range ? "identity" : decodable_encodings()));
+    }
+    // Or libcurl asks leave to send a large body, and waits a second for a server that does not answer.
+    if (find_header(given, "Expect") == nullptr) add_header("Expect:");
     set(CURLOPT_HTTPHEADER, headers_.get());
 }
 
@@ -120,10 +134,11 @@ void Exchange::receive_header(std::string_view line) {
     header_bytes_ += line.size();
     if (header_bytes_ > most_header_bytes) throw Failure("the response's headers are larger than 256 KiB");
     const std::string_view text = trimmed(line);
-    if (text.empty()) return;
+    if (text.empty()) return end_headers();
 
     std::vector<HttpHeader>& headers = response_.headers;
-    if (line.starts_with("HTTP/")) {  // Interim responses come first, each with its own status line.
+    if (!headers_have_ended_ &&
+        line.starts_with("HTTP/")) {  // Interim responses come first, each with its own status line.
         curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &response_.status);
         response_.url = transfer_.request.url.text;
         headers.clear();
@@ -136,13 +151,31 @@ void Exchange::receive_header(std::string_view line) {
     }
 }
 
+// The body of a redirect is of no use, and may never end, so the exchange is broken off before it.
+void Exchange::end_headers() {
+    if (response_.status < 200 || std::exchange(headers_have_ended_, true)) return;
+    const HttpHeader* location = find_header(response_.headers, "Location");
+    if (location == nullptr || !transfer_.request.follows(response_.status)) return;
+    location_ = location->value;
+    const HttpHeader* length = find_header(response_.headers, "Content-Length");
+    if (!location_.empty() && (length == nullptr || length->value != "0")) throw Failure("it is redirected");
+}
+
 void Exchange::receive_body(std::string_view piece) {
-    if (response_.body.empty() && find_header(response_.headers, "Content-Encoding") == nullptr) {
+    if (piece.empty()) return;
+    if (!decoding_ && !decoding_.emplace(response_.headers).is_needed()) {
         curl_off_t length = -1;
         curl_easy_getinfo(easy_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
         if (length > 0) transfer_.expect(response_.body, static_cast<std::uintmax_t>(length));
     }
-    transfer_.append(response_.body, piece);
+    // Compression may add a little, but data that decodes to nothing must not go on for ever.
+    encoded_bytes_ += piece.size();
+    if (encoded_bytes_ > most_header_bytes) transfer_.check_size((encoded_bytes_ - most_header_bytes) / 2);
+    decoding_->decode(piece, [this](std::string_view decoded) {
+        if (decoding_->is_needed() && Clock::now() >= transfer_.deadline) transfer_.time_out({});
+        if (transfer_.is_over()) throw Failure("it is over");
+        transfer_.append(response_.body, decoded);
+    });
 }
 
 void Exchange::collect_results(CURLM* multi) noexcept {
@@ -155,23 +188,35 @@ void Exchange::collect_results(CURLM* multi) noexcept {
     }
 }
 
-const char* Exchange::redirect_target() const noexcept {
-    char* target = nullptr;
-    if (transfer_.request.follows(response_.status)) {
-        curl_easy_getinfo(easy_.get(), CURLINFO_REDIRECT_URL, &target);
+void Exchange::throw_libcurls_error() const {
+    constexpr int too_large = 100;  // CURLE_TOO_LARGE, from 8.6. Before that, it says that it has no memory.
+    const bool is_a_size = *result_ == CURLE_OUT_OF_MEMORY || static_cast<int>(*result_) == too_large;
+    if (is_a_size && response_.status != 0 && !headers_have_ended_) {
+        throw Failure("one of the response's headers is larger than 100 KiB, which is libcurl's limit");
     }
-    return target;
+    const std::string kind = curl_easy_strerror(*result_);
+    const std::string detail(trimmed(error_text_));
+    throw Failure(detail.empty() || detail == kind ? kind : kind + ": " + detail);
+}
+
+// An empty body that claims to be compressed is whole only if something but the connection's end says so.
+bool Exchange::may_have_lost_body() const noexcept {
+    const std::vector<HttpHeader>& headers = response_.headers;
+    long version = 0;
+    curl_easy_getinfo(easy_.get(), CURLINFO_HTTP_VERSION, &version);
+    return transfer_.request.options.method != "HEAD" && response_.status != 204 && response_.status != 304 &&
+           version < CURL_HTTP_VERSION_2_0 && find_header(headers, "Content-Length") == nullptr &&
+           find_header(headers, "Transfer-Encoding") == nullptr;
 }
 
 void Exchange::conclude() {
+    if (!location_.empty()) return transfer_.request.redirect(response_.status, location_);
     if (callback_error_ != nullptr) std::rethrow_exception(callback_error_);
-    if (*result_ != CURLE_OK) {
-        const std::string kind = curl_easy_strerror(*result_);
-        const std::string detail(trimmed(error_text_));
-        throw Failure(detail.empty() || detail == kind ? kind : kind + ": " + detail);
-    }
+    if (*result_ != CURLE_OK) throw_libcurls_error();
     if (response_.status < 200) throw Failure("the connection closed before the response came");
-    if (const char* target = redirect_target()) return transfer_.request.redirect(response_.status, target);
+    if (!headers_have_ended_) throw Failure("the connection closed in the middle of the response's headers");
+    if (!decoding_ && may_have_lost_body()) decoding_.emplace(response_.headers);
+    if (decoding_ && !decoding_->is_whole()) throw Failure("the compressed body breaks off before its end");
     if (response_.status >= 400) response_.error = "HTTP " + std::to_string(response_.status) + reason_;
     transfer_.finish(take_response());
 }

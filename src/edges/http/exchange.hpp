@@ -1,5 +1,6 @@
 #pragma once
 
+#include "edges/http/decoding.hpp"
 #include "edges/http/transfer.hpp"
 
 #include <curl/curl.h>
@@ -35,14 +36,21 @@ private:
     static int on_progress(void* self, curl_off_t expected, curl_off_t received, curl_off_t,
                            curl_off_t) noexcept;
     void receive_header(std::string_view line);
+    void end_headers();
     void receive_body(std::string_view piece);
-    [[nodiscard]] const char* redirect_target() const noexcept;
+    void add_header(const std::string& line);
+    [[noreturn]] void throw_libcurls_error() const;
+    [[nodiscard]] bool may_have_lost_body() const noexcept;
 
     Transfer& transfer_;
     CURLM* multi_;
     Response response_;
     std::string reason_;  // such as "Not Found"
     std::size_t header_bytes_ = 0;
+    bool headers_have_ended_ = false;
+    std::string location_;              // of a redirect that is to be followed
+    std::optional<Decoding> decoding_;  // from the body's first byte
+    std::size_t encoded_bytes_ = 0;
     std::optional<CURLcode> result_;
     std::exception_ptr callback_error_;
     char error_text_[CURL_ERROR_SIZE] = {};

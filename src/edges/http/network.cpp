@@ -1,9 +1,10 @@
 #include "edges/http/network.hpp"
 
-#include <weft/base/immortal.hpp>
 #include "edges/http/exchange.hpp"
 #include "edges/http/file.hpp"
 #include "edges/http/thread.hpp"
+
+#include <weft/base/service.hpp>
 
 #include <algorithm>
 #include <csignal>
@@ -18,6 +19,7 @@ using namespace std::chrono_literals;
 // Further transfers wait their turn, so that a burst cannot use up the process's descriptors or threads.
 constexpr std::size_t most_exchanges = 256;
 constexpr std::size_t most_file_readers = 16;
+constexpr long most_name_lookups = 4096;
 constexpr long most_idle_connections = 32;
 // Queued transfers are looked at when one may have timed out, and this often for those that were aborted.
 constexpr auto queue_review_period = 1s;
@@ -33,15 +35,17 @@ struct Entry {
 
 // What the other threads share with the network thread.
 struct Mailbox {
-    std::mutex mutex;
+    // The mutex must be locked.
+    void wake() noexcept {
+        has_news = true;
+        if (multi != nullptr) curl_multi_wakeup(multi);
+    }
+
+    std::mutex& mutex = process_mutex(Shared::Network);
     std::list<Entry> arrivals;
     CURLM* multi = nullptr;  // Null once it is closed.
+    bool has_news = false;   // Some versions of libcurl use a wake-up up outside curl_multi_poll().
 };
-
-Mailbox& mailbox() {
-    static Immortal<Mailbox> instance;
-    return instance.value;
-}
 
 // A TLS library's write to a closed socket raises SIGPIPE, which would end the process.
 void block_sigpipe() noexcept {
@@ -56,7 +60,7 @@ void block_sigpipe() noexcept {
 // The network thread's own state.
 class Loop {
 public:
-    explicit Loop(CURLM* multi) noexcept : multi_(multi) {}
+    Loop(Mailbox& mailbox, CURLM* multi) noexcept : mailbox_(mailbox), multi_(multi) {}
 
     void run() noexcept {
         block_sigpipe();
@@ -66,7 +70,8 @@ public:
             Exchange::collect_results(multi_);
             retire();
             review_queues();
-            check(curl_multi_poll(multi_, nullptr, 0, begin_waiting_transfers(), nullptr));
+            const int milliseconds = begin_waiting_transfers();
+            if (!has_news()) check(curl_multi_poll(multi_, nullptr, 0, milliseconds, nullptr));
         }
         fail_all(exiting);
         retire();
@@ -76,16 +81,22 @@ public:
     }
 
 private:
+    bool has_news() noexcept {
+        const std::scoped_lock lock(mailbox_.mutex);
+        return mailbox_.has_news;
+    }
+
     bool take_arrivals() noexcept {
-        const std::scoped_lock lock(mailbox().mutex);
-        std::list<Entry>& arrivals = mailbox().arrivals;
+        const std::scoped_lock lock(mailbox_.mutex);
+        mailbox_.has_news = false;
+        std::list<Entry>& arrivals = mailbox_.arrivals;
         while (!arrivals.empty()) {
             const Transfer& transfer = *arrivals.front().transfer;
             queue_review_ = std::min(queue_review_, transfer.deadline);
             std::list<Entry>& queue = transfer.request.url.scheme == "file" ? files_ : downloads_;
             queue.splice(queue.end(), arrivals, arrivals.begin());
         }
-        return mailbox().multi != nullptr;
+        return mailbox_.multi != nullptr;
     }
 
     void fail_all(const char* why) noexcept {
@@ -189,6 +200,7 @@ private:
             std::chrono::ceil<std::chrono::milliseconds>(std::max(next, now) - now).count());
     }
 
+    Mailbox& mailbox_;
     CURLM* multi_;
     std::list<Entry> files_;      // waiting their turn
     std::list<Entry> downloads_;  // the same
@@ -199,34 +211,52 @@ private:
     std::size_t readers_ = 0;
 };
 
-// A static that is made after libcurl has started, and so ends the thread before the TLS library's own exit
-// handler runs. libcurl is never shut down, since a name lookup may outlive its transfer.
+// libcurl 8.20 and later look names up on a pool of threads, which a few slow lookups would fill, and wait
+// for them at the end. The options are given by number, since it may be newer than its headers were.
+void free_name_lookups(CURLM* multi) noexcept {
+    if (curl_version_info(CURLVERSION_NOW)->version_num < 0x081400) return;
+    constexpr int resolve_threads_max = 20;
+    constexpr int quick_exit = 21;
+    const auto set =
+        reinterpret_cast<CURLMcode (*)(CURLM*, int, ...)>(reinterpret_cast<void (*)()>(&curl_multi_setopt));
+    set(multi, resolve_threads_max, most_name_lookups);
+    set(multi, quick_exit, 1L);
+}
+
 class Network {
 public:
     Network() {
-        const CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT);
-        if (code != CURLE_OK)
-            throw Failure(std::string("libcurl did not start: ") + curl_easy_strerror(code));
         std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi(curl_multi_init(), curl_multi_cleanup);
         if (multi == nullptr) throw Failure("libcurl could not make a multi handle");
         curl_multi_setopt(multi.get(), CURLMOPT_MAXCONNECTS, most_idle_connections);
+        free_name_lookups(multi.get());
         // It fails if there were no descriptors for the wake-up sockets, and the thread would never wake.
         if (curl_multi_wakeup(multi.get()) != CURLM_OK) throw Failure("libcurl could not open its sockets");
 
-        const std::scoped_lock lock(mailbox().mutex);
-        thread_.emplace([handle = multi.get()] { Loop(handle).run(); });
-        mailbox().multi = multi.release();
+        const std::scoped_lock lock(mailbox.mutex);
+        thread_.emplace([this, handle = multi.get()] { Loop(mailbox, handle).run(); });
+        mailbox.multi = multi.release();
     }
     Network(const Network&) = delete;
     Network& operator=(const Network&) = delete;
-
+    // Only for one that lost the race to be the first, and has had no transfers.
     ~Network() {
-        {
-            const std::scoped_lock lock(mailbox().mutex);
-            curl_multi_wakeup(std::exchange(mailbox().multi, nullptr));
-        }
-        thread_->wait_until(Clock::now() + exit_patience);
+        close();
+        if (thread_) thread_->wait_until(Clock::now() + 1h);
     }
+
+    void close() noexcept {
+        {
+            const std::scoped_lock lock(mailbox.mutex);
+            mailbox.wake();
+            mailbox.multi = nullptr;
+        }
+        if (thread_ && thread_->wait_until(Clock::now() + exit_patience)) thread_.reset();
+    }
+    // Its connections are the parent's, so the child must leave them alone.
+    static void disown() noexcept {}
+
+    Mailbox mailbox;
 
 private:
     std::optional<Thread> thread_;
@@ -234,26 +264,29 @@ private:
 
 }  // namespace
 
+// libcurl starts first, so that the thread ends before the TLS library's own exit handler runs. It is never
+// shut down, since a name lookup may outlive its transfer.
 void start_network() {
-    static std::atomic<bool> started{false};  // After its destruction, `network` must not be passed again.
-    if (started) return;
-    static const Network network;
-    started = true;
+    static const CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT);
+    if (code != CURLE_OK) throw Failure(std::string("libcurl did not start: ") + curl_easy_strerror(code));
+    Service<Network>::get();
 }
 
 void submit(std::shared_ptr<Transfer> transfer) {
     std::list<Entry> arrival;
     arrival.push_back({std::move(transfer)});
-    Mailbox& box = mailbox();
+    Mailbox& box = Service<Network>::get().mailbox;
     const std::scoped_lock lock(box.mutex);
     if (box.multi == nullptr) throw Failure(exiting);
     box.arrivals.splice(box.arrivals.end(), arrival);
-    curl_multi_wakeup(box.multi);
+    box.wake();
 }
 
 void wake_network() noexcept {
-    const std::scoped_lock lock(mailbox().mutex);
-    if (mailbox().multi != nullptr) curl_multi_wakeup(mailbox().multi);
+    if (Network* network = Service<Network>::find()) {
+        const std::scoped_lock lock(network->mailbox.mutex);
+        network->mailbox.wake();
+    }
 }
 
 }  // namespace weft::detail::http

@@ -17,10 +17,6 @@ bool is_token(std::string_view text) noexcept {
            std::ranges::all_of(text, [&](char c) { return allowed.find(lower(c)) != allowed.npos; });
 }
 
-bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) noexcept {
-    return std::ranges::any_of(names, [&](std::string_view one) { return equal_ignoring_case(name, one); });
-}
-
 void refuse_controls(std::string_view text, const std::string& what, bool allow_tabs = false) {
     if (std::ranges::any_of(text, [&](char c) { return is_control(c) && !(allow_tabs && c == '\t'); })) {
         throw Failure(what + " contains a line break or another control character");
@@ -36,36 +32,78 @@ void check(const HttpHeader& header) {
     }
 }
 
-}  // namespace
+// libcurl's parser. Its errors call the URL `what`.
+class ParsedUrl {
+public:
+    ParsedUrl(const std::string& text, const std::string& what) : what_(what) {
+        if (handle_ == nullptr) throw std::bad_alloc();
+        set(CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME);
+    }
 
-Url::Url(std::string_view given, const std::string& what) {
-    refuse_controls(given, what);
-    for (const char c : given) c == ' ' ? text += "%20" : text += c;
+    void set(CURLUPart which, const std::string& text, unsigned flags = 0) {
+        require(curl_url_set(handle_.get(), which, text.c_str(), flags));
+    }
+    // Empty for a missing user or password.
+    [[nodiscard]] std::string part(CURLUPart which, unsigned flags = 0) const {
+        char* found = nullptr;
+        const CURLUcode code = curl_url_get(handle_.get(), which, &found, flags);
+        if (code == CURLUE_NO_USER || code == CURLUE_NO_PASSWORD) return {};
+        require(code);
+        return std::unique_ptr<char, decltype(&curl_free)>(found, curl_free).get();
+    }
 
-    const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
-    if (parsed == nullptr) throw std::bad_alloc();
-    const auto require = [&](CURLUcode code) {
+private:
+    void require(CURLUcode code) const {
         if (code == CURLUE_OK) return;
         const char* reason = code == CURLUE_BAD_SCHEME ? "it must begin with http://, https:// or file://"
                                                        : curl_url_strerror(code);
-        throw Failure(what + " is malformed: " + reason);
-    };
-    const auto part = [&](CURLUPart which, unsigned flags = 0) {
-        char* found = nullptr;
-        require(curl_url_get(parsed.get(), which, &found, flags));
-        return std::string(std::unique_ptr<char, decltype(&curl_free)>(found, curl_free).get());
-    };
+        throw Failure(what_ + " is malformed: " + reason);
+    }
 
-    require(curl_url_set(parsed.get(), CURLUPART_URL, text.c_str(), CURLU_NON_SUPPORT_SCHEME));
-    scheme = part(CURLUPART_SCHEME);
+    const std::string& what_;
+    std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> handle_{curl_url(), curl_url_cleanup};
+};
+
+}  // namespace
+
+Url::Url(std::string_view given, const std::string& what) {
+    given = trimmed(given);
+    refuse_controls(given, what);
+    for (const char c : given) c == ' ' ? text += "%20" : text += c;
+
+    const ParsedUrl parsed(text, what);
+    scheme = parsed.part(CURLUPART_SCHEME);
     std::ranges::transform(scheme, scheme.begin(), lower);
     if (scheme == "file") {
-        file = part(CURLUPART_PATH, CURLU_URLDECODE);  // This fails for an encoded NUL.
+        file = parsed.part(CURLUPART_PATH, CURLU_URLDECODE);  // This fails for an encoded NUL.
     } else if (scheme == "http" || scheme == "https") {
-        origin = scheme + "://" + part(CURLUPART_HOST) + ":" + part(CURLUPART_PORT, CURLU_DEFAULT_PORT);
+        origin = scheme + "://" + parsed.part(CURLUPART_HOST) + ":" +
+                 parsed.part(CURLUPART_PORT, CURLU_DEFAULT_PORT);
     } else {
         throw Failure(what + " has the scheme '" + scheme + "': only http, https and file are allowed");
     }
+}
+
+Url Url::follow(std::string_view location) const {
+    const std::string what = "the target of a redirect";
+    refuse_controls(location, what);
+    std::string reference;
+    for (const char c : location) {
+        const auto byte = static_cast<unsigned char>(c);
+        constexpr std::string_view digits = "0123456789ABCDEF";
+        byte == ' ' || byte > 127 ? reference += {'%', digits[byte / 16], digits[byte % 16]} : reference += c;
+    }
+    ParsedUrl target(text, what);
+    const std::string user = target.part(CURLUPART_USER);
+    const std::string password = target.part(CURLUPART_PASSWORD);
+    target.set(CURLUPART_URL, reference, CURLU_NON_SUPPORT_SCHEME);
+
+    Url next(target.part(CURLUPART_URL), what);
+    const bool has_own = !(target.part(CURLUPART_USER) + target.part(CURLUPART_PASSWORD)).empty();
+    if (has_own || (user + password).empty() || !equal_ignoring_case(next.origin, origin)) return next;
+    target.set(CURLUPART_USER, user);
+    if (!password.empty()) target.set(CURLUPART_PASSWORD, password);
+    return {target.part(CURLUPART_URL), what};
 }
 
 Request::Request(std::string_view address, WWWOptions given)
@@ -92,7 +130,7 @@ void Request::redirect(long status, std::string_view location) {
     if (redirects++ == options.max_redirects) {
         throw Failure("too many redirects: more than " + std::to_string(options.max_redirects));
     }
-    Url next(location, "the target of a redirect");
+    Url next = url.follow(location);
     if (next.scheme == "file") throw Failure("a redirect to a file was refused");
     if (url.scheme == "https" && next.scheme == "http") {
         throw Failure("a redirect from https to http was refused");
@@ -114,6 +152,10 @@ void Request::redirect(long status, std::string_view location) {
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) noexcept {
     return std::ranges::equal(a, b, {}, lower, lower);
+}
+
+bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) noexcept {
+    return std::ranges::any_of(names, [&](std::string_view one) { return equal_ignoring_case(name, one); });
 }
 
 std::string_view trimmed(std::string_view text) noexcept {

@@ -18,6 +18,10 @@ struct Url {
     // a password.
     Url(std::string_view given, const std::string& what);
 
+    // What a Location header that is sent for this URL means. Within one origin it keeps the user and
+    // password.
+    [[nodiscard]] Url follow(std::string_view location) const;
+
     std::string text;
     std::string scheme;
     std::string origin;  // scheme, host and port
@@ -39,6 +43,7 @@ struct Request {
 };
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) noexcept;
+bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) noexcept;
 std::string_view trimmed(std::string_view text) noexcept;
 const HttpHeader* find_header(const std::vector<HttpHeader>& headers, std::string_view name) noexcept;
 

@@ -29,7 +29,8 @@ public:
     // Whether it has finished or been aborted, so that work on it should stop.
     [[nodiscard]] bool is_over() const noexcept { return finished_ || promise_.is_cancelled(); }
 
-    // These two throw Failure for a body that is past the limit.
+    // These three throw Failure for a body that is past the limit.
+    void check_size(std::uintmax_t size) const;
     void expect(std::string& body, std::uintmax_t size) const;
     void append(std::string& body, std::string_view more) const;
     void set_progress(double received, double expected) const noexcept;
@@ -38,8 +39,6 @@ public:
     const Clock::time_point deadline;
 
 private:
-    void check_size(std::uintmax_t size) const;
-
     Promise<Response> promise_;
     std::atomic<bool> finished_{false};
 };

@@ -1,7 +1,8 @@
 #include <weft/www.hpp>
 
-#include <weft/base/immortal.hpp>
 #include "edges/http/network.hpp"
+
+#include <weft/base/immortal.hpp>
 
 namespace weft {
 namespace detail {
@@ -12,7 +13,12 @@ public:
     explicit WWWState(AsyncOperation<http::Response> made) noexcept : operation(std::move(made)) {}
     WWWState(const WWWState&) = delete;
     WWWState& operator=(const WWWState&) = delete;
-    ~WWWState() { operation.cancel(); }
+    ~WWWState() {
+        try {
+            if (!operation.cancel()) operation.value();
+        } catch (const Error&) {  // Reading it keeps it from on_error.
+        }
+    }
 
     const AsyncOperation<http::Response> operation;
 };
@@ -28,7 +34,7 @@ const Response* response_if_any(const detail::WWWState* state) noexcept {
     if (state == nullptr || !state->operation.is_done()) return nullptr;
     try {
         return &state->operation.value();
-    } catch (...) {  // It was cancelled.
+    } catch (...) {  // It was cancelled, or the process has forked.
         return nullptr;
     }
 }
@@ -51,6 +57,8 @@ WWW::WWW(std::string url, WWWOptions options) {
     try {
         start_network();
         promise.on_cancel(wake_network);
+        promise.fail_after_fork(
+            "the transfer was under way when the process forked, and goes on only in the parent");
         submit(std::make_shared<Transfer>(Request(url, std::move(options)), promise));
     } catch (const std::exception& error) {
         promise.set_value(Response{.error = error.what()});
@@ -64,8 +72,13 @@ bool WWW::abort() const { return state_ != nullptr && state_->operation.cancel()
 std::string WWW::error() const {
     if (state_ == nullptr) return "this handle refers to no transfer";
     if (!is_done()) return {};
-    const Response* response = response_if_any(state_.get());
-    return response != nullptr ? response->error : "the transfer was aborted";
+    try {
+        return state_->operation.value().error;
+    } catch (const OperationCancelled&) {
+        return "the transfer was aborted";
+    } catch (const Error& error) {
+        return error.what();
+    }
 }
 
 long WWW::status_code() const noexcept {
