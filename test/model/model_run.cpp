@@ -127,52 +127,77 @@ private:
         return scope;
     }
 
-    void combine(Task& task, const Statement& statement) {
-        struct Call {
-            std::vector<Wait> waits;
-            std::array<Handle, 2> children;
-            int last = 0;
+    // A race or a when_all under way.
+    struct Call {
+        std::vector<Wait> waits;
+        std::array<Handle, 2> children;
+        bool is_race = false;
+        bool stopped = false;
+        int last = 0;
+        int winner = -1;
 
-            void throw_first_failure(Task& caller) const {
-                for (const Handle& child : children) {
-                    if (caller.thrown == Nothing && has_failed(child)) read(caller, child);
-                }
+        [[nodiscard]] int first_with(State state) const {
+            for (int index = 0; index != 2; ++index) {
+                const Handle& child = children[static_cast<std::size_t>(index)];
+                if (child != nullptr && child->state == state) return index;
             }
-        };
-        const bool is_race = statement.op == Op::Race;
+            return -1;
+        }
+        void look_for_winner() {
+            if (is_race && winner < 0) winner = first_with(State::Finished);
+        }
+    };
+
+    // Once its scope has closed. A child that has finished wins a race, whatever else has happened.
+    void conclude(Task& task, Call& call, int line) {
+        call.look_for_winner();
+        if (call.winner >= 0) {
+            if (task.thrown != Nothing) trace.reports.push_back(std::exchange(task.thrown, Nothing));
+            call.last = call.winner;
+        } else if (call.stopped) {
+            throw_stop(task);
+        } else if (const int failed = call.first_with(State::Failed); failed >= 0 && task.thrown == Nothing) {
+            const Handle& last = call.children[static_cast<std::size_t>(call.last)];
+            read(task, has_failed(last) ? last : call.children[static_cast<std::size_t>(failed)]);
+        }
+        for (const Handle& child : call.children) {
+            if (child != nullptr) child->is_arm = false;
+        }
+        if (task.thrown == Nothing) note(line, "gives", call.is_race ? call.last : 0);
+    }
+
+    void combine(Task& task, const Statement& statement) {
         const std::array arms{&statement.body, &statement.other};
         const auto call = std::make_shared<Call>();
+        call->is_race = statement.op == Op::Race;
         for (const Block* arm : arms) {
             call->waits.push_back(is_plain_wait(*arm) ? wait_of(task, arm->front())
-                                                      : Wait{.kind = Wait::OnEnd, .failure_ends_all = true});
+                                                      : Wait{.kind = Wait::OnEnd, .is_child = true});
         }
-
-        finally(task, [=, this, &task, &statement] {
-            call->throw_first_failure(task);
-            for (const Handle& child : call->children) {
-                if (child != nullptr) child->is_arm = false;
-            }
-            if (task.thrown == Nothing) note(statement.line, "gives", is_race ? call->last : 0);
-        });
         wait(task, {}, 0);
         if (task.thrown != Nothing) return;
 
+        finally(task, [=, this, &task, &statement] { conclude(task, *call, statement.line); });
         Group& scope = open_scope(task);
         for (std::size_t index = 0; index != arms.size(); ++index) {
             if (is_plain_wait(*arms[index])) continue;
             const Handle child = start_script(task, scope, *arms[index]);
             call->children[index] = call->waits[index].awaited = child;
             child->is_arm = true;
-            if (has_failed(child) || (is_race && !is_alive(child))) break;
+            call->last = static_cast<int>(index);
+            if (has_failed(child) || (call->is_race && child->state == State::Finished))
+                return call->look_for_winner();
+            if (call->is_race && !is_alive(child)) break;
         }
-        call->throw_first_failure(task);
-        then(task, [call, &task] {
+        if (call->first_with(State::Failed) >= 0) return call->look_for_winner();
+        finally(task, [call, &task] {
+            task.in_combinator = false;
+            call->stopped = std::exchange(task.stop_is_noted, false);
             call->last = task.last_ended;
-            const Handle& last = call->children[static_cast<std::size_t>(call->last)];
-            if (has_failed(last)) read(task, last);
-            call->throw_first_failure(task);
+            if (task.thrown == Nothing) call->look_for_winner();
         });
-        if (task.thrown == Nothing) wait(task, call->waits, is_race ? 1 : 2);
+        task.in_combinator = true;
+        wait(task, call->waits, call->is_race ? 1 : 2);
     }
 
     void destroy_object(Task& task, const Statement& statement, Group* scope) {

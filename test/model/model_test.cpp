@@ -12,9 +12,9 @@
 namespace weft::model {
 namespace {
 
-rc::Gen<Program> programs(bool with_skips) {
-    return [with_skips](rc::Random random, int /*size*/) {
-        return rc::shrinkable::shrinkRecur(generate(random.next(), with_skips), [](const Program& program) {
+rc::Gen<Program> programs(Language language) {
+    return [language](rc::Random random, int /*size*/) {
+        return rc::shrinkable::shrinkRecur(generate(random.next(), language), [](const Program& program) {
             return rc::seq::fromContainer(simplifications(program));
         });
     };
@@ -59,16 +59,16 @@ std::string first_difference(const Trace& library, const Trace& model) {
 
 BOOST_AUTO_TEST_CASE(generated_programs_do_what_the_reference_model_does) {
     check(15000, [] {
-        const Program program = *programs(false);
+        const Program program = *programs(Language::Modelled);
         const Trace library = run_on_library(program);
         const std::string faults = library.broken_rules + first_difference(library, run_on_model(program));
         if (!faults.empty()) RC_FAIL(faults);
     });
 }
 
-BOOST_AUTO_TEST_CASE(generated_programs_that_also_skip_lose_no_object_error_or_stack) {
-    check(5000, [] {
-        const Trace library = run_on_library(*programs(true));
+BOOST_AUTO_TEST_CASE(programs_of_the_whole_interface_break_no_rule) {
+    check(15000, [] {
+        const Trace library = run_on_library(*programs(Language::Whole));
         if (!library.broken_rules.empty()) RC_FAIL(library.broken_rules);
     });
 }

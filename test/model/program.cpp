@@ -34,6 +34,10 @@ const std::vector<Form>& forms() {
     static const Choices lock{"owner0.start_locked(\"a\"", "owner0.start_locked(\"a\", replace",
                               "owner0.start_locked(\"b\"", "owner0.start_locked(\"b\", replace",
                               "scope.start_locked(\"a\"",  "scope.start_locked(\"a\", replace"};
+    static const Choices mutex{"mutex0", "mutex1"};
+    static const Choices channel{"channel0", "channel1"};
+    static const Choices behaviour{"b0", "b1", "b2"};
+    static const Choices node{"b0", "b1", "b2", "owner0", "owner1"};
     static const std::vector<Form> all{
         {14, "yield_($a)", {count}},
         {8, "yield_(WaitForSeconds($a))", {time}},
@@ -78,6 +82,30 @@ const std::vector<Form>& forms() {
         {1, "scheduler.set_time_scale($a)", {scale}},
         {1, "scheduler.tick($a)", {Choices{"1/64", "2/64", "0", "5/64"}}},
         {8, "$a.skip()", {target}},
+        {2, "$a = other_scheduler.start_coroutine", {handle}, 1},
+        {3, "other_scheduler.tick(1/64)"},
+        {8, "with $a locked", {mutex}, 1},
+        {6, "with both mutexes locked, from $a", {mutex}, 1},
+        {4, "with a permit", {}, 1},
+        {6, "$a.send()", {channel}},
+        {2, "$a.try_receive()", {channel}},
+        {6,
+         "receive from $a, $b",
+         {channel, Choices{"plainly", "or the other, in a race", "in nested timeouts", "in a race against"}},
+         1},
+        {3, "in a generator's body", {}, 1},
+        {2, "$a = create, whose start() does", {behaviour}, 1},
+        {2, "destroy $a", {behaviour}},
+        {4, "if (!try_yield($a)) note the stop", {count}},
+        {2, "$a = deferred start_coroutine", {handle}, 1},
+        {3, "$a = spawn, whose start() does", {behaviour}, 1},
+        {1, "$a.destroy_after($b)", {behaviour, time}},
+        {4, "$a.set_parent($b)", {node, node}},
+        {4, "receive through $a.call, after", {node}, 1},
+        {4, "run_while $a is not set", {event}, 1},
+        {3, "signal.emit()"},
+        {3, "listen to the signal $a times", {count}},
+        {4, "first_of both channels and", {}, 1},
     };
     return all;
 }
@@ -87,13 +115,13 @@ const Form& form_of(Op op) { return forms()[static_cast<std::size_t>(op)]; }
 class Author {
 public:
     // Each program leaves out some statements and favours others, so that rare ones also meet.
-    Author(std::uint64_t seed, bool with_skips) : random_(seed) {
+    Author(std::uint64_t seed, Language language) : random_(seed) {
         for (const Form& form : forms()) {
             constexpr std::array<unsigned, 4> factors{0, 1, 1, 4};
             weights_.push_back(form.weight * factors[below(4)]);
         }
         weights_.front() += 1;
-        weights_.back() = with_skips ? forms().back().weight : 0;
+        if (language == Language::Modelled) weights_.resize(static_cast<std::size_t>(Op::Skip));
         variety_ = 1 + below(6);
     }
 
@@ -205,7 +233,7 @@ void print(std::ostream& out, const Block& block, std::size_t depth) {
 
 }  // namespace
 
-Program generate(std::uint64_t seed, bool with_skips) { return numbered(Author(seed, with_skips).script()); }
+Program generate(std::uint64_t seed, Language language) { return numbered(Author(seed, language).script()); }
 
 std::vector<Program> simplifications(const Program& program) {
     std::vector<Program> all;

@@ -56,9 +56,32 @@ enum class Op : std::uint8_t {
     StopAll,
     TimeScale,
     Tick,
-    // The reference model does not know this one.
-    Skip
+    // The reference model does not know the rest. They are checked by rules that must always hold.
+    Skip,
+    StartElsewhere,
+    TickElsewhere,
+    Lock,
+    LockBoth,
+    Acquire,
+    Send,
+    TryReceive,
+    Receive,
+    InGenerator,
+    Create,
+    Destroy,
+    TryYield,
+    StartDeferred,
+    Spawn,
+    DestroyAfter,
+    SetParent,
+    Call,
+    RunWhile,
+    Emit,
+    Listen,
+    FirstOf,
 };
+
+enum class Language : std::uint8_t { Modelled, Whole };
 
 struct Statement;
 using Block = std::vector<Statement>;
@@ -85,6 +108,7 @@ constexpr unsigned on_scheduler = owner_count + 1;
 constexpr unsigned on_current = owner_count + 2;
 constexpr unsigned event_count = 2;
 constexpr unsigned token_count = 2;
+constexpr unsigned behaviour_count = 3;
 enum Handler : unsigned { CatchErrors, CatchAll, CatchAndRethrow };
 
 // Times are sums of powers of two, so that the model's arithmetic is exact.
@@ -110,7 +134,7 @@ constexpr std::array<LockChoice, 6> lock_choices{{{0, "a", false},
 // An arm of a race or a when_all is a plain wait if it is nothing else, and otherwise a child.
 inline bool is_plain_wait(const Block& arm) { return arm.size() == 1 && arm[0].op <= Op::Await; }
 
-Program generate(std::uint64_t seed, bool with_skips);
+Program generate(std::uint64_t seed, Language language);
 // Every program that is one step simpler.
 std::vector<Program> simplifications(const Program& program);
 std::ostream& operator<<(std::ostream& out, const Program& program);

@@ -37,7 +37,8 @@ Handle Reference::start(Task& starter, Group& group, const std::function<void(Ta
     return task;
 }
 
-void Reference::run(Task& task) {
+void Reference::run(Task& task, bool nested) {
+    task.nested = nested;
     task.running = true;
     while (!task.suspended && !task.steps.empty()) {
         const Step step = std::move(task.steps.back());
@@ -52,22 +53,42 @@ void Reference::finish(Task& task) {
     const bool failed = task.thrown != Nothing && task.thrown != StopOrBreak;
     task.state = failed ? State::Failed : task.saw_stop && !task.broke ? State::Stopped : State::Finished;
     task.unread = failed && task.thrown != Busy;
-    task.paused = false;
+    const bool was_paused = std::exchange(task.paused, false);
+    Task* caller = nullptr;
     for (const WaitPtr& wait : waits_) {
-        if (wait->awaited.get() != &task || wait->task->needed == 0) continue;
-        if (failed && wait->failure_ends_all) wait->task->needed = 1;
+        if (wait->awaited.get() != &task) continue;
+        if (wait->is_child && task.state != State::Stopped && wait->task->needed <= 1) caller = wait->task;
+        if (wait->task->needed == 0) continue;
+        if (failed && wait->is_child) wait->task->needed = 1;
         end(*wait);
     }
+
+    // The rule of handing over: a child's end reaches its caller as a return would.
+    if (caller == nullptr) return;
+    caller->has_result = true;
+    if (task.nested || (caller->paused && !was_paused)) return;
+    unqueue(*caller);
+    resume(*caller, false);
+}
+
+void Reference::unqueue(Task& task) {
+    std::erase(woken_, &task);
+    std::erase(woken_between_passes_, &task);
+    task.kept_wake = false;
 }
 
 // If not, the wait throws or returns at once.
 bool Reference::may_wait(Task& task) {
     if (!task.stopping || task.closing) return true;
     if (task.destructors != 0 || (task.shields != 0 && !task.shields_overridden)) return !task.forced;
+    task.in_combinator ? static_cast<void>(task.stop_is_noted = true) : throw_stop(task);
+    return false;
+}
+
+void Reference::throw_stop(Task& task) {
     task.shields_overridden = false;
     task.saw_stop = true;
     task.thrown = StopOrBreak;
-    return false;
 }
 
 bool Reference::is_ready(Task& task, const Wait& wait) {
@@ -116,7 +137,8 @@ void Reference::end(Wait& wait) {
 
 void Reference::wake(Task& task) { (in_pass_ ? woken_ : woken_between_passes_).push_back(&task); }
 
-void Reference::resume(Task& task, bool by_stop) {
+void Reference::resume(Task& task, bool by_stop, bool nested) {
+    by_stop = !std::exchange(task.has_result, false) && by_stop;
     std::erase_if(waits_, [&](const WaitPtr& wait) {
         if (wait->task != &task) return false;
         if (wait->lock != nullptr) std::erase(wait->lock->queue, &task);
@@ -133,7 +155,7 @@ void Reference::resume(Task& task, bool by_stop) {
     } else if (error != Nothing) {
         task.thrown = error;
     }
-    run(task);
+    run(task, nested);
 }
 
 void Reference::set_event(unsigned event) {
@@ -163,41 +185,43 @@ void Reference::leave_lock(Task& task, Lock& lock) {
     hand_on(lock);
 }
 
-void Reference::update_pause(Task& task, std::vector<Lock*>& wanted) {
-    const bool paused = !task.stopping && (task.paused_itself || task.holds != 0 || task.group->paused);
-    if (task.state != State::Running || std::exchange(task.paused, paused) == paused) return;
-    if (!paused) {
-        if (std::exchange(task.kept_wake, false)) wake(task);
-        for (const WaitPtr& wait : waits_) {
-            if (wait->task == &task && wait->lock != nullptr && task.needed != 0)
-                wanted.push_back(wait->lock);
-        }
+void Reference::update_pauses(Task* first, std::deque<Group*> groups) {
+    std::vector<Task*> unpaused;
+    const auto update = [&](Task& task) {
+        const bool paused = !task.stopping && (task.paused_itself || task.holds != 0 || task.group->paused);
+        if (task.state != State::Running || std::exchange(task.paused, paused) == paused) return;
+        if (!paused && std::exchange(task.kept_wake, false)) wake(task);
+        if (!paused) unpaused.push_back(&task);
+        groups.insert(groups.end(), task.scopes.begin(), task.scopes.end());
+    };
+    if (first != nullptr) update(*first);
+    for (; !groups.empty(); groups.pop_front()) {
+        Group& group = *groups.front();
+        group.paused =
+            group.paused_itself || group.holds != 0 || (group.host != nullptr && group.host->paused);
+        for (Task* task : alive(&group)) update(*task);
     }
-    for (Group* scope : task.scopes) update_pause(*scope, wanted);
-}
-
-void Reference::update_pause(Group& group, std::vector<Lock*>& wanted) {
-    group.paused = group.paused_itself || group.holds != 0 || (group.host != nullptr && group.host->paused);
-    for (Task* task : alive(&group)) update_pause(*task, wanted);
+    for (const WaitPtr& wait : waits_) {
+        const bool is_told = wait->task->needed != 0 && std::ranges::count(unpaused, wait->task) != 0;
+        if (is_told && wait->lock != nullptr) hand_on(*wait->lock);
+    }
 }
 
 void Reference::stop(Task& task, bool forced) {
     if (forced && !std::exchange(task.forced, true)) task.shields_overridden = task.shields != 0;
     task.stopping = true;
     refresh(task);
-    if (!task.running) deliver_stop(task);
+    if (!task.running) deliver_stop(task, true);
 }
 
 bool Reference::stop_can_reach(const Task& task) {
     return task.forced || (task.shields == 0 && task.destructors == 0 && !task.closing);
 }
 
-void Reference::deliver_stop(Task& task) {
+void Reference::deliver_stop(Task& task, bool nested) {
     if (!stop_can_reach(task)) return;
-    std::erase(woken_, &task);
-    std::erase(woken_between_passes_, &task);
-    task.kept_wake = false;
-    resume(task, true);
+    unqueue(task);
+    resume(task, true, nested);
 }
 
 void Reference::stop_all(Group* group, bool forced) {

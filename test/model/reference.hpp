@@ -35,6 +35,10 @@ struct Task {
 
     bool running = false;  // or being polled
     bool suspended = false;
+    bool nested = false;         // run by a start or a stop, not by a pass
+    bool has_result = false;     // A child has returned to it, so no stop can end its wait.
+    bool in_combinator = false;  // whose wait only notes a stop, since a child may yet give a result
+    bool stop_is_noted = false;
     std::size_t needed = 0;  // waits that must still end
     int last_ended = 0;
     int wait_error = Nothing;
@@ -81,7 +85,7 @@ struct Wait {
     unsigned which = 0;  // phase or event
     double left = 0;
     Handle awaited{};
-    bool failure_ends_all = false;
+    bool is_child = false;
     Lock* lock = nullptr;
     std::function<bool(int& thrown)> predicate{};
 
@@ -99,11 +103,12 @@ public:
     Group& make_group(Task* host);
     // Runs nothing if the group is being stopped, and throws in `starter` if it is inactive.
     Handle start(Task& starter, Group& group, const std::function<void(Task&)>& body);
-    void run(Task& task);
+    void run(Task& task, bool nested = true);
     void tick(double dt);
 
     // The task's next step comes when `needed` waits have ended, or at once if it has thrown or is cut short.
     void wait(Task& task, std::vector<Wait> waits, std::size_t needed = 1);
+    static void throw_stop(Task& task);
     void set_event(unsigned event);
     void leave_lock(Task& task, Lock& lock);
 
@@ -113,15 +118,11 @@ public:
     void close_scope(Task& task, Group& scope);
     void shut_down();
 
-    // After a change of pause.
-    // Locks are handed on once all have been unpaused, so that their queues decide who is first.
-    void refresh(auto& changed) {
-        std::vector<Lock*> wanted;
-        update_pause(changed, wanted);
-        for (Lock* lock : wanted) hand_on(*lock);
-    }
-    void update_pause(Task& task, std::vector<Lock*>& wanted);
-    void update_pause(Group& group, std::vector<Lock*>& wanted);
+    // After a change of pause. Locks are handed on once all have been unpaused, so that their queues decide
+    // who is first.
+    void refresh(Task& task) { update_pauses(&task, {}); }
+    void refresh(Group& group) { update_pauses(nullptr, {&group}); }
+    void update_pauses(Task* first, std::deque<Group*> groups);
 
     [[nodiscard]] std::vector<Task*> alive(const Group* group = nullptr) const;
     [[nodiscard]] Handle handle_of(const Task& task) const;
@@ -142,10 +143,11 @@ private:
     bool count_ended(Wait& wait);
     void end(Wait& wait);
     void wake(Task& task);
-    void resume(Task& task, bool by_stop);
+    void unqueue(Task& task);
+    void resume(Task& task, bool by_stop, bool nested = false);
     void finish(Task& task);
     static bool stop_can_reach(const Task& task);
-    void deliver_stop(Task& task);
+    void deliver_stop(Task& task, bool nested);
     void hand_on(Lock& lock);
     void report(Task& task);
 

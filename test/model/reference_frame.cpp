@@ -98,7 +98,7 @@ void Reference::poll(Wait& wait) {
     const bool holds = wait.predicate(task.wait_error);
     task.running = false;
 
-    if (task.stopping && stop_can_reach(task)) return deliver_stop(task);
+    if (task.stopping && stop_can_reach(task)) return deliver_stop(task, false);
     const bool failed = task.wait_error != Nothing;
     if (!failed && !holds) return;
     if (failed && task.needed != 0) task.needed = 1;

@@ -1,0 +1,200 @@
+#pragma once
+
+// Runs a program on weft, and checks the rules that need no model.
+
+#include "model/trace.hpp"
+
+#include <weft/weft.hpp>
+
+#include <list>
+#include <map>
+
+namespace weft::model {
+
+struct ScriptError : std::runtime_error {
+    explicit ScriptError(int given) : std::runtime_error("thrown by a script"), number(given) {}
+    int number;
+};
+
+// Any wait, as one type, so that races need few instantiations.
+struct AnyWait {
+    std::function<bool()> ready;
+    std::function<void(Waker)> park;
+    std::function<void()> withdraw;
+};
+
+constexpr std::array phases{Phase::FixedUpdate, Phase::Update, Phase::LateUpdate, Phase::EndOfFrame};
+constexpr std::size_t stack_size = std::size_t{512} * 1024;
+
+class LibraryRun {
+public:
+    Trace operator()(const Program& program);
+
+private:
+    class Actor;
+    class Turn;
+    struct Lifetimes;
+
+    struct Fate {
+        bool caught = false;
+        int reports = 0;
+    };
+    struct Waiter {
+        Coroutine<> coroutine;
+        const Scheduler* scheduler;
+        std::function<bool()> may_go_on;
+    };
+
+    template <class F>
+    struct Object {
+        Object(LibraryRun& given, F action) : run(given), on_destruction(action) { ++run.objects_; }
+        Object(const Object& other) : Object(other.run, other.on_destruction) {}
+        ~Object() {
+            if (std::uncaught_exceptions() != 0) {  // Unwinding is a shield by itself.
+                on_destruction();
+            } else {
+                const Shield shield;
+                on_destruction();
+            }
+            --run.objects_;
+        }
+
+        LibraryRun& run;
+        F on_destruction;
+    };
+
+    void require(bool holds, const char* otherwise) {
+        if (!holds) trace_.broken_rules.append(otherwise).append("\n");
+    }
+
+    void note(int line, std::string_view what, int value = 0) {
+        trace_.entries.push_back({frame_, line, what, value});
+    }
+
+    template <class Caught = std::exception, class F>
+    void attempt(int line, F action) {
+        try {
+            action();
+        } catch (const Caught&) {
+            note_caught(line);
+        }
+    }
+
+    auto script(const Block& block) {
+        return [this, &block, captured = Object(*this, [] {})] { enter(block); };
+    }
+
+    Coroutine<> target(unsigned index) { return index == self ? this_coroutine() : handles_[index]; }
+    Owner& owner(unsigned index, Owner* scope) {
+        return index != nearest_scope ? *owners_[index] : scope != nullptr ? *scope : *owners_[0];
+    }
+
+    template <class Use>
+    void with_wait(const Statement& wait, Use use) {
+        unsigned asked = 0;
+        switch (wait.op) {
+            case Op::Frames: return use(wait.a + 1);
+            case Op::Seconds: return use(wait.a * time_unit);
+            case Op::Unscaled: return use(WaitForSeconds<UnscaledTime>(wait.a * time_unit));
+            case Op::InPhase: return use(WaitForPhase(phases[wait.a]));
+            case Op::AwaitEvent: return use(events_[wait.a]);
+            case Op::Await: return use(target(wait.a));
+            default:
+                return use(WaitUntil<>([&] {
+                    note(wait.line, "is asked");
+                    run(wait.body, nullptr);
+                    return asked++ == wait.a;
+                }));
+        }
+    }
+
+    template <class Use>
+    void with_arm(const Block& arm, Use use) {
+        if (!is_plain_wait(arm)) return use(script(arm));
+        const std::function<void(AnyWait)> use_wait = use;
+        with_wait(arm[0], [&](auto&& thing) {
+            auto&& wait = to_wait(thing);
+            use_wait({[&] { return wait.ready(); }, [&](Waker waker) { wait.park(waker); },
+                      [&] { wait.withdraw(); }});
+        });
+    }
+
+    // library_run.cpp: what the reference model also runs.
+    void note_state(int line);
+    static int identify(const std::exception_ptr& error);
+    void on_error(const ErrorReport& report);
+    void note_caught(int line);
+    void enter(const Block& block);
+    void wait_for(const Statement& wait);
+    void combine(const Statement& statement);
+    void guard(const Statement& statement, Owner* scope);
+    void try_block(const Statement& statement, Owner* scope);
+    Coroutine<> start(const Statement& statement, Owner* scope);
+    void tick(double length);
+    void run(const Block& block, Owner* scope) {
+        for (const Statement& statement : block) run(statement, scope);
+    }
+    void run(const Statement& statement, Owner* scope);
+
+    // synchronisation_run.cpp: locks, channels, generators and a second scheduler.
+    void run_synchronisation(const Statement& statement, Owner* scope);
+    void lock(const Statement& statement, Owner* scope);
+    void send(unsigned channel);
+    void try_receive(unsigned channel);
+    void receive(const Statement& statement);
+    std::optional<int> take(unsigned channel);
+    void deliver(const std::optional<int>& item);
+    void check_at_end();
+
+    // lifetime_run.cpp: behaviours, owner trees, calls and signals.
+    void run_lifetimes(const Statement& statement, Owner* scope);
+    Lifetimes& lifetimes();
+    void replace_owner(unsigned index);
+    void check_owners();
+    void check_conditions();
+    void forget_conditions();
+
+    // A lock or a semaphore, as its users see it.
+    struct Queue {
+        struct Place {
+            bool wants_only_this;
+            int pauses_before;
+            int passed = 0;
+        };
+
+        int permits = 1;
+        std::list<Place> places;  // oldest first
+    };
+    enum class Item : std::uint8_t { Unsent, Sent, Taken, Delivered };
+
+    Trace trace_;
+    std::uint64_t frame_ = 0;
+    std::array<Scheduler*, 2> schedulers_{};
+    bool ticking_ = false;
+    bool elsewhere_ = false;  // in a tick of the other scheduler
+    bool ending_ = false;
+    bool skipped_ = false;
+    bool uses_other_stacks_ = false;
+    int objects_ = 0;
+    int pauses_ = 0;
+    std::vector<Fate> errors_;
+    std::list<Waiter> waiters_;
+    std::vector<std::uintptr_t> stacks_;
+    std::size_t most_alive_ = 0;
+    std::array<Queue, 3> queues_{{{}, {}, {.permits = 2, .places = {}}}};
+    std::vector<Item> items_;
+    std::array<std::list<Coroutine<>>, 2> senders_;
+    int receivers_ = 0;
+
+    // These outlive the schedulers.
+    std::array<Mutex, 2> mutexes_;
+    Semaphore semaphore_{2};
+    std::array<Channel<int>, 2> channels_{Channel<int>(0), Channel<int>(2)};
+    std::array<Coroutine<>, handle_count> handles_;
+    std::array<std::unique_ptr<Owner>, owner_count> owners_;
+    std::array<Event, event_count> events_;
+    std::array<PauseToken, token_count> tokens_;
+    std::shared_ptr<Lifetimes> lifetimes_;
+};
+
+}  // namespace weft::model
