@@ -1,4 +1,4 @@
-"""Runs a compiler command, which must fail and print the given text."""
+"""Runs a compiler command, which must fail with the given text and no list of overloads."""
 
 import subprocess
 import sys
@@ -6,7 +6,7 @@ import sys
 
 def main(expected: str, command: list[str]) -> int:
     result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode != 0 and expected in result.stderr:
+    if result.returncode != 0 and expected in result.stderr and "candidate" not in result.stderr:
         return 0
     print(f"expected an error that says {expected!r}; the compiler gave {result.returncode}:\n{result.stderr}")
     return 1

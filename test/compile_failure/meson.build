@@ -7,6 +7,8 @@ misuses = {
   'a race with a bare number': ['weft::race(1, weft::WaitForEndOfFrame())', 'could mean frames or seconds'],
   'a tween of an integer': ['int n = 0; weft::tween(n, 9, 1.0)', 'tween() does not round'],
   'a generic lambda registered by name': ['weft::Owner().register_coroutine("f", [](auto) {})', 'one signature'],
+  'a start without std::ref': ['int n = 0; weft::start_coroutine([](int&) {}, n)', 'write start_coroutine(function, std::ref(x))'],
+  'a start without this': ['struct A { void f() {} }; weft::Owner().start_coroutine(&A::f)', 'needs its object first'],
   'when_all with a bare number': ['weft::when_all(0.5, [] {})', 'could mean frames or seconds'],
 }
 compile = cpp.cmd_array() + ['-std=c++20', '-fsyntax-only', '-I' + meson.project_source_root() / 'include']

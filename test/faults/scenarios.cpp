@@ -230,10 +230,42 @@ bool skips() {
     return true;
 }
 
+bool lifetimes() {
+    Owner level;
+    level.set_name(long_text);
+    const BehaviourRef<Behaviour> box = Scheduler::current().spawn<Behaviour>();
+    const struct Destroyer {
+        ~Destroyer() {
+            if (box) box->destroy();
+        }
+        const BehaviourRef<Behaviour>& box;
+    } destroyer{box};
+    box->set_parent(level);
+    box->destroy_after(0.05);
+    const CoroutineLocal<std::string> local;
+    local.get() = long_text;
+    const auto deferred = level.start_coroutine({.deferred = true}, [] { return try_yield(0.01); });
+    const bool outlived =
+        !box->call([] { yield_(0.2); }) && !run_while([end = frame() + 2] { return frame() < end; }, linger);
+    return outlived && deferred.join();
+}
+
+bool messages() {
+    Signal<std::string> signal;
+    Channel<std::string> channel;
+    Subscription<std::string> heard = signal.subscribe(crowd / 2);
+    for (int index = 0; index < crowd; ++index) signal.emit(long_text);
+    const auto send = [&] { channel.send(long_text), yield_(), signal.emit(long_text), linger(); };
+    const auto receive = [&] {
+        return first_of(signal, channel).index() == 1 && with_timeout(1, signal) == long_text;
+    };
+    return first_of(receive, send).index() == 0 && heard.receive() == long_text;
+}
+
 }  // namespace
 
 std::span<const Scenario> scenarios() {
-    static constexpr std::array<Scenario, 12> all{{
+    static constexpr std::array<Scenario, 14> all{{
         {"starts", starts},
         {"timers", timers},
         {"pauses", pauses},
@@ -246,6 +278,8 @@ std::span<const Scenario> scenarios() {
         {"promises", promises},
         {"posts", posts},
         {"skips", skips},
+        {"lifetimes", lifetimes},
+        {"messages", messages},
     }};
     return all;
 }

@@ -2,10 +2,12 @@ scheduling_test = executable(
   'scheduling-test',
   files(
     'alarm_queue_test.cpp',
+    'engine_test.cpp',
     'frames_test.cpp',
     'pause_test.cpp',
     'polling_test.cpp',
     'results_test.cpp',
+    'skip_as_played_test.cpp',
     'skip_host_test.cpp',
     'skip_property_test.cpp',
     'skip_test.cpp',

@@ -80,7 +80,10 @@ private:
         const Step a = block(depth);
         const Step b = block(depth);
         const double time = seconds();
-        switch (below(10)) {
+        switch (below(13)) {
+            case 10: return [=, scale = 0.1 + below(4) * 0.5] { at_time_scale(scale, time, a); };
+            case 11: return [=] { also_skipped(a, b); };
+            case 12: return [=] { Owner().call(a); };
             case 0: return [=] { when_all(a, b, WaitForSeconds<>(time)); };
             case 1: return [=, this] { effect(0, static_cast<double>(race(a, b))); };
             case 2: return [=, this] { effect(0, with_timeout(2 * time, a) ? 1 : 0); };
@@ -127,6 +130,20 @@ private:
         child.pause();
         b();
         child.resume();
+        yield_(child);
+    }
+
+    static void at_time_scale(double scale, double seconds, const Step& a) {
+        Scheduler::current().set_time_scale(scale);
+        const OnExit restore([] { Scheduler::current().set_time_scale(1); });
+        with_timeout<UnscaledTime>(seconds, a);
+    }
+
+    static void also_skipped(const Step& a, const Step& b) {
+        Owner scope;
+        const auto child = scope.start_coroutine(a);
+        if (is_skipping()) child.skip();
+        b();
         yield_(child);
     }
 

@@ -36,7 +36,8 @@ private:
     // The shortest text that gives the same number back.
     void number(auto value) {
         std::array<char, 32> digits{};
-        text_.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+        char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
+        text_ += std::string_view(digits.data(), end);
     }
     void member(std::string_view key, auto value) {
         text_.append(",\"").append(key).append("\":");

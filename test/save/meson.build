@@ -1,0 +1,10 @@
+if not weft_save_dep.found()
+  subdir_done()
+endif
+
+save_test = executable(
+  'save-test',
+  files('exactness_test.cpp', 'steps_test.cpp', 'text_test.cpp'),
+  dependencies: [test_support_dep, weft_save_dep],
+)
+test('save', save_test, workdir: meson.current_source_dir(), suite: 'unit', timeout: 200)

@@ -1,0 +1,137 @@
+// The files in version-1/ were written by the first release. Every later one must load them: never edit them.
+
+#include "support/fixture.hpp"
+
+#include <weft/save.hpp>
+
+#include <fstream>
+#include <random>
+
+using namespace weft;
+using namespace weft::test;
+using nlohmann::json;
+
+namespace {
+
+std::string read_file(const char* name) {
+    std::ifstream file(name, std::ios::binary);
+    BOOST_TEST_REQUIRE(file.is_open());
+    return {std::istreambuf_iterator<char>(file), {}};
+}
+
+struct Loading : Fixture {
+    std::optional<std::string> quest() {
+        step("intro", [&] { note("intro"); });
+        for (int turn = 0; turn < 2; ++turn) note(step("haggle", [] { return json(); }).dump());
+        repeat("fight", 0, [&](int& round) {
+            when_all([&] { step("wave", WaitForSeconds<UnscaledTime>(9)), mark("wave"); },
+                     [&] { step("drum", 99), step("drum", 99), mark("drum"); },
+                     [&] { step_over("fade", 1, [](double) {}), mark("fade"); });
+            return ++round < 3;
+        });
+        return "won";
+    }
+
+    std::string play(std::string_view text) {
+        Fixture fresh;
+        Progress progress = Progress::from_json(text);
+        fresh.run([&] { note(progress.run([&] { return quest(); }).value()); });
+        return take_log();
+    }
+
+    const std::string saved = read_file("version-1/in-mid-quest.json");
+    const std::string rest =
+        "{\"fee\":40,\"with\":\"Zo\xc3\xab\"} {\"fee\":2.5,\"with\":\"\"} fade@15 drum@30 wave@30 won";
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(saved_text, Loading)
+
+BOOST_AUTO_TEST_CASE(saves_of_version_1_load_and_are_written_back_as_they_were) {
+    BOOST_TEST(play(saved) == rest);
+    BOOST_TEST(play(read_file("version-1/done.json")) == "won");
+    BOOST_TEST(Progress::from_json(saved).to_json() + '\n' == saved);
+}
+
+BOOST_AUTO_TEST_CASE(a_save_that_an_editor_or_windows_has_rewritten_loads_the_same) {
+    std::string rewritten = "\xef\xbb\xbf";
+    for (const char c : json::parse(saved).dump(1, '\t', true) + '\n')
+        c == '\n' ? rewritten += "\r\n" : rewritten += c;
+    BOOST_TEST(play(rewritten) == rest);
+}
+
+BOOST_AUTO_TEST_CASE(bad_text_is_refused_with_its_cause) {
+    const std::string ours = R"({"format":"weft-save","version":1,"steps":)";
+    const std::pair<std::string, const char*> cases[] = {
+        {"", "empty"},
+        {"[1]", "not a save of weft's"},
+        {R"({"steps":[]})", "not a save of weft's"},
+        {R"({"steps":7,"version":2,"format":"weft-save"})", "newer format, version 2"},
+        {saved + "x", "not valid JSON"},
+        {saved + '\0', "NUL"},
+        {std::string(std::size_t{64} << 20, ' ') + saved, "64 MiB"},
+        {ours + std::string(9999, '['), "256 deep"},
+        {ours + R"([{"name":"a"},{"name":"a"}]})", "same name"},
+        {ours + R"([{"name":"a","in":0,"under_way":true}]})", "does not come before"},
+        {ours + R"([{"name":"a","done":2,"values":[1]}]})", "one value for each"},
+        {ours + R"([{"name":"a","under_way":true,"t":2}]})", "out of range"},
+        {ours + R"([{"name":"a","done":1e999}]})", "too large"},
+        {ours + R"([{"name":"a","values":[)" + std::string(300'000, '1'), "cut short"},
+    };
+    for (const auto& [text, cause] : cases) {
+        BOOST_TEST_CONTEXT(cause) {
+            BOOST_CHECK_EXCEPTION(static_cast<void>(Progress::from_json(text)), SaveError, says(cause));
+        }
+    }
+    for (std::size_t size = 1; size + 1 < saved.size(); ++size) {
+        BOOST_CHECK_EXCEPTION(static_cast<void>(Progress::from_json(saved.substr(0, size))), SaveError,
+                              says("cut short"));
+    }
+}
+
+// WEFT_SAVE_FUZZ=N tries more.
+BOOST_AUTO_TEST_CASE(a_damaged_save_is_refused_or_runs_and_saves_again) {
+    const char* wanted = std::getenv("WEFT_SAVE_FUZZ");
+    const unsigned long count = wanted != nullptr ? std::stoul(wanted) : sanitized ? 1000 : 10'000;
+    const std::string_view pieces[] = {"{",          "}",
+                                       "[",          "]",
+                                       ",",          "\"",
+                                       "-",          "9",
+                                       "1e308",      "null",
+                                       "true",       "0.5",
+                                       "[[]]",       "9007199254740992",
+                                       "\\u0000",    "\xff",
+                                       R"("in":3,)", R"("values":[0],)"};
+    std::mt19937 random(1);
+    unsigned long loaded = 0;
+    for (unsigned long n = 0; n != count; ++n) {
+        std::string text = saved;
+        for (auto changes = 1 + random() % 2; changes != 0; --changes) {
+            const std::string piece(random() % 4 != 0 ? pieces[random() % std::size(pieces)]
+                                                      : saved.substr(random() % saved.size(), random() % 30));
+            const std::size_t at = random() % text.size();
+            text.replace(at, random() % 3, piece);
+        }
+        Progress progress;
+        try {
+            progress = Progress::from_json(text);
+        } catch (const SaveError&) {
+            continue;
+        }
+        ++loaded;
+        const auto script = start_coroutine([&] {
+            try {
+                progress.run([&] { return quest(); });
+            } catch (const SaveError&) {
+            }
+        });
+        tick(2);
+        const std::string again = progress.to_json();
+        BOOST_TEST_REQUIRE(Progress::from_json(again).to_json() == again, text);
+        script.stop();
+    }
+    BOOST_TEST(loaded > count / 20);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
