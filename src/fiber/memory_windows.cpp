@@ -13,6 +13,21 @@
 namespace weft::detail::memory {
 namespace {
 
+// It holds what weft writes on a stack before a fiber runs there.
+constexpr std::size_t first_commit = std::size_t{16} * 1024;
+// Windows reports an overflow a few pages before a stack's end, and the handler runs in those.
+constexpr std::size_t overflow_room = std::size_t{16} * 1024;
+
+// Where the usable pages of the range begin: above those that are only reserved, and the PAGE_GUARD.
+std::byte* committed_part(std::byte* start, std::size_t size) noexcept {
+    std::byte* at = start;
+    for (MEMORY_BASIC_INFORMATION run; at < start + size && VirtualQuery(at, &run, sizeof run) != 0;
+         at += run.RegionSize) {
+        if (run.State == MEM_COMMIT && (run.Protect & PAGE_GUARD) == 0) break;
+    }
+    return std::min(at, start + size);
+}
+
 [[noreturn]] void refuse(const char* what, const char* limit) {
     const std::string cause = std::system_category().message(static_cast<int>(GetLastError()));
     throw LimitError(std::string("weft: cannot ") + what + " memory for a stack (" + cause + "). " + limit +
@@ -43,34 +58,50 @@ bool guards_take_mappings() noexcept {
     return on_wine;
 }
 
-std::byte* reserve(std::size_t size) {
+Reservation reserve(std::size_t size) {
     void* start = VirtualAlloc(nullptr, size, MEM_RESERVE, PAGE_NOACCESS);
     if (start == nullptr) refuse("reserve", "The process is out of address space");
-    return static_cast<std::byte*>(start);
+    return {static_cast<std::byte*>(start), size};
 }
 
-void release(std::byte* start, std::size_t /*size*/) noexcept { VirtualFree(start, 0, MEM_RELEASE); }
+void release(const Reservation& reservation) noexcept { VirtualFree(reservation.base, 0, MEM_RELEASE); }
 
-// The guard is the part that stays uncommitted. The stack is committed whole, because Boost.Context tells
-// Windows that it is; its pages still become resident only when they are touched.
-void prepare_stack(std::byte* low, std::size_t size, std::size_t /*guard_size*/) {
-    if (VirtualAlloc(low, size, MEM_COMMIT, PAGE_READWRITE) == nullptr) {
+// As for a thread's stack, the top is committed with a PAGE_GUARD page below it, which Windows moves down as
+// the stack grows.
+void prepare_stack(Reservation& /*reservation*/, std::byte* low, std::size_t size,
+                   std::size_t /*guard_size*/) {
+    std::byte* committed = low + size - first_commit;
+    if (VirtualAlloc(committed, first_commit, MEM_COMMIT, PAGE_READWRITE) == nullptr ||
+        VirtualAlloc(committed - page_size(), page_size(), MEM_COMMIT, PAGE_READWRITE | PAGE_GUARD) ==
+            nullptr) {
         refuse("commit", guards_take_mappings()
                              ? "Under Wine each stack takes two of the host's mappings (vm.max_map_count)"
-                             : "Each whole stack counts against the system's commit limit");
+                             : "The system's commit limit has been reached");
     }
+}
+
+// Boost.Context keeps both fields from one switch to the next, but begins with the whole stack as committed.
+void begin_on_stack(std::byte* low, std::size_t size) noexcept {
+    constexpr std::size_t deallocation_stack = sizeof(void*) == 8 ? 0x1478 : 0xE0C;  // its place in the TEB
+    auto* block = reinterpret_cast<NT_TIB*>(NtCurrentTeb());
+    block->StackLimit = committed_part(low, size);
+    *reinterpret_cast<void**>(reinterpret_cast<std::byte*>(block) + deallocation_stack) = low - overflow_room;
 }
 
 // The pages stay committed, since committing them again could fail. Unlocking pages that are not locked
 // takes them out of the working set.
 void discard(std::byte* start, std::size_t size) noexcept {
-    VirtualAlloc(start, size, MEM_RESET, PAGE_READWRITE);
-    VirtualUnlock(start, size);
+    std::byte* first = committed_part(start, size);
+    const auto rest = static_cast<std::size_t>(start + size - first);
+    if (rest == 0) return;
+    VirtualAlloc(first, rest, MEM_RESET, PAGE_READWRITE);
+    VirtualUnlock(first, rest);
 }
 
 std::size_t used_depth(const std::byte* low, std::size_t size) noexcept {
     const std::byte* high = low + size;
-    for (const std::byte* page = low; page != high; page += page_size()) {
+    for (const std::byte* page = committed_part(const_cast<std::byte*>(low), size); page != high;
+         page += page_size()) {
         if (!may_be_resident(page)) continue;
         const std::byte* end = page + page_size();
         const std::byte* written =

@@ -34,6 +34,10 @@ struct ErrorReport {
 /// These functions cannot wait, and what they throw goes to `on_error`. What they cause is not observed.
 class Observer {
 public:
+    /// Asked once, by `Scheduler::observe()`. If it gives false, the observer hears only of frames, phases
+    /// and errors, and does not slow resumes down.
+    [[nodiscard]] virtual bool watches_coroutines() const noexcept { return true; }
+
     /// A coroutine has been made, and has not yet run.
     virtual void on_start(const Coroutine<>& /*coroutine*/) {}
     /// A stretch begins.

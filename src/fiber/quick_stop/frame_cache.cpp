@@ -28,7 +28,7 @@ WEFT_NOINLINE bool FrameCache::forget_if_libraries_changed() noexcept {
     return true;
 }
 
-WEFT_OPAQUE bool FrameCache::nothing_to_unwind(const Fiber& fiber) noexcept {
+WEFT_OPAQUE bool FrameCache::nothing_to_unwind(const Fiber& fiber) {
     // Asking for its address gives this function a frame pointer, which points at the caller's.
     const auto* own_frame = static_cast<const std::uintptr_t*>(WEFT_FRAME_ADDRESS());
     if (sanitizers::active() || !fiber.stack.contains(own_frame)) return false;
@@ -59,7 +59,7 @@ WEFT_OPAQUE bool FrameCache::nothing_to_unwind(const Fiber& fiber) noexcept {
 
 #else
 
-bool FrameCache::nothing_to_unwind(const Fiber& /*fiber*/) noexcept { return false; }
+bool FrameCache::nothing_to_unwind(const Fiber& /*fiber*/) { return false; }
 
 #endif
 

@@ -16,8 +16,8 @@ class FrameCache {
 public:
     // Whether an exception thrown in place of this call would reach the entry function of `fiber`, which must
     // be the running one, with no code run and no std::terminate. Whatever is unknown or doubtful gives
-    // false.
-    [[nodiscard]] bool nothing_to_unwind(const Fiber& fiber) noexcept;
+    // false. It throws nothing, but is not noexcept: g++ would leave the call out of its caller's table.
+    [[nodiscard]] bool nothing_to_unwind(const Fiber& fiber);
 
 private:
     struct Entry {

@@ -11,25 +11,28 @@ void Observers::set_watched(bool watched) noexcept {
 
 std::uint64_t Observers::add(Observer& observer) {
     if (!telling_) std::erase_if(entries_, [](const Entry& entry) { return entry.observer == nullptr; });
-    entries_.push_back({&observer, ++last_key_, nullptr});
-    if (count_++ == 0) set_watched(true);
+    entries_.push_back({&observer, ++last_key_, nullptr, observer.watches_coroutines()});
+    ++count_;
+    if (entries_.back().watches && watchers_++ == 0) set_watched(true);
     return last_key_;
 }
 
 void Observers::remove(std::uint64_t key) noexcept {
     for (Entry& entry : entries_) {
-        if (entry.key == key && std::exchange(entry.observer, nullptr) != nullptr && --count_ == 0)
-            set_watched(false);
+        if (entry.key != key || std::exchange(entry.observer, nullptr) == nullptr) continue;
+        --count_;
+        if (entry.watches && --watchers_ == 0) set_watched(false);
     }
 }
 
 void Observers::tell(Task& task, Moment moment) noexcept {
-    if (!any() || telling_) return;
+    if (watchers_ == 0 || telling_) return;
     Coroutine<> handle;
     Access::attach_plainly(handle, *task.result);
     const bool could_wait = !task.is(RunState::CannotWait);
     if (could_wait) task.state.forbid_waits();
     for_each([&](Entry& entry) {
+        if (!entry.watches) return;
         Observer& observer = *entry.observer;
         const bool begins = moment == Moment::Resume || moment == Moment::Back;
         const bool ends = moment == Moment::Suspend || moment == Moment::Displaced;

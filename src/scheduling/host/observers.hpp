@@ -32,6 +32,7 @@ private:
         Observer* observer;  // null once it has been removed
         std::uint64_t key;
         const Task* resumed;  // whose suspension it has yet to hear of
+        bool watches;
     };
 
     // What observers cause is not observed, so that each sees matched pairs that never nest.
@@ -52,6 +53,7 @@ private:
     TaskSet& set_;
     std::vector<Entry> entries_;
     std::size_t count_ = 0;
+    std::size_t watchers_ = 0;
     std::uint64_t last_key_ = 0;
     bool telling_ = false;
 };

@@ -4,7 +4,7 @@
 #include "scheduling/wait/waiting.hpp"
 
 namespace weft::detail {
-namespace {
+namespace ending {
 
 WEFT_NOINLINE void note_failure(Task& self) noexcept {
     Result& result = *self.result;
@@ -66,12 +66,13 @@ WEFT_NOINLINE Task* release_in_callback(Task& self, Task* caller) noexcept {
 
 // Otherwise the caller has been woken as usual. A pause that caught both was made while this one ran, and
 // like a function's return, this does not wait for its end.
-bool can_return_to(const Task& caller, const Task& self) noexcept {
+static bool can_return_to(const Task& caller, const Task& self) noexcept {
     return caller.is(RunState::HasResult) && !self.is(RunState::Nested) && caller.agenda == self.agenda &&
            (!caller.is(RunState::Paused) || self.is(RunState::Paused));
 }
 
-Context& return_to(Task& caller, const Task& self) noexcept {
+Context& return_to(Task& caller, Task& self) noexcept {
+    if (!can_return_to(caller, self)) return successor(self);
     WEFT_ASSERT(!is_running(caller));
     caller.agenda->unqueue(caller);
     caller.pass = self.pass;  // Or a loop around a child that is always woken could freeze a frame.
@@ -80,39 +81,6 @@ Context& return_to(Task& caller, const Task& self) noexcept {
     return caller.fiber.context;
 }
 
-}  // namespace
-
-Context& retire(Task& self, Status status) noexcept {
-    TaskSet& set = *self.set;
-    Result& result = *self.result;
-    Group& group = *self.group;
-    WEFT_ASSERT(set.thread->running == &self && !self.is(RunState::Registered) && status != Status::Running);
-    if (self.is(RunState::Watched) || self.locals != nullptr) say_last_words(self, status);
-
-    result.status = status;
-    result.task = nullptr;
-    if (status == Status::Failed) note_failure(self);
-    if (status != Status::Failed && self.fiber.has_seen_stop() && result.references > 1)
-        copy_file_name(result);
-    List<Task, InGroup>::discard(self);
-    List<Task, InSet>::discard(self);
-    if (self.keeper != nullptr) List<Task, InKeeper>::discard(self);
-    --group.task_count;
-    --set.task_count;
-    if (self.indexed) set.index.forget(self);
-    if (set.skip_seam != nullptr) set.skip_seam->ended(self);
-    if (!self.holdings.empty() || !self.kept.empty() || !self.scopes.empty()) drop_ties(self);
-    Task* caller = self.joiners.empty() ? nullptr : end_joins(self, status);
-
-    const bool runs_no_code =
-        result.references > 1 || (result.destroy == nullptr && status != Status::Failed);
-    if (runs_no_code && !group.awaits_idle && group.users > 1) {
-        release(result);
-        --group.users;
-    } else {
-        caller = release_in_callback(self, caller);
-    }
-    return caller != nullptr && can_return_to(*caller, self) ? return_to(*caller, self) : successor(self);
-}
+}  // namespace ending
 
 }  // namespace weft::detail

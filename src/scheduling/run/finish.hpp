@@ -4,8 +4,50 @@
 
 namespace weft::detail {
 
+// The parts of an end that few coroutines need.
+namespace ending {
+void note_failure(Task& self) noexcept;
+void say_last_words(Task& self, Status status) noexcept;
+void drop_ties(Task& self) noexcept;
+Task* end_joins(Task& self, Status status) noexcept;
+Task* release_in_callback(Task& self, Task* caller) noexcept;
+Context& return_to(Task& caller, Task& self) noexcept;
+}  // namespace ending
+
 // Takes the running coroutine out of everything, tells those who wait for it, and says who runs next.
-Context& retire(Task& self, Status status) noexcept;
+WEFT_ALWAYS_INLINE inline Context& retire(Task& self, Status status) noexcept {
+    using namespace ending;
+    TaskSet& set = *self.set;
+    Result& result = *self.result;
+    Group& group = *self.group;
+    WEFT_ASSERT(set.thread->running == &self && !self.is(RunState::Registered) && status != Status::Running);
+    if (self.is(RunState::Watched) || self.locals != nullptr) say_last_words(self, status);
+
+    result.status = status;
+    result.task = nullptr;
+    if (status == Status::Failed) note_failure(self);
+    if (status != Status::Failed && self.fiber.has_seen_stop() && result.references > 1)
+        copy_file_name(result);
+    List<Task, InGroup>::discard(self);
+    List<Task, InSet>::discard(self);
+    if (self.keeper != nullptr) List<Task, InKeeper>::discard(self);
+    --group.task_count;
+    --set.task_count;
+    if (self.indexed) set.index.forget(self);
+    if (set.skip_seam != nullptr) set.skip_seam->ended(self);
+    if (!self.holdings.empty() || !self.kept.empty() || !self.scopes.empty()) drop_ties(self);
+    Task* caller = self.joiners.empty() ? nullptr : end_joins(self, status);
+
+    const bool runs_no_code =
+        result.references > 1 || (result.destroy == nullptr && status != Status::Failed);
+    if (runs_no_code && !group.awaits_idle && group.users > 1) {
+        release(result);
+        --group.users;
+    } else {
+        caller = release_in_callback(self, caller);
+    }
+    return caller != nullptr ? return_to(*caller, self) : successor(self);
+}
 
 // The status of a coroutine whose stack has been unwound by a stop or by yield_break().
 inline Status stopped_status(const Task& self) noexcept {

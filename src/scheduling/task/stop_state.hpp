@@ -70,15 +70,15 @@ public:
     }
 
 private:
-    enum class Closing : std::uint8_t { No, Politely, ByForce };
+    enum class Closing : std::uint32_t { No, Politely, ByForce };
 
     std::uint32_t shields_ = 0;
     std::uint32_t destructor_shields_ = 0;
     bool forced_ = false;
     bool overriding_ = false;
-    bool unwinding_ = false;  // It is suspended with an exception in flight.
-    bool broke_ = false;      // It called yield_break() before any stop reached it.
-    Closing closing_ = Closing::No;
+    bool unwinding_ = false;         // It is suspended with an exception in flight.
+    bool broke_ = false;             // It called yield_break() before any stop reached it.
+    Closing closing_ = Closing::No;  // It fills the padding, so that a start clears all this in one store.
 };
 
 }  // namespace weft::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+// What every wait does. A stop is thrown from the frame of the public function, the outermost of weft's: a
+// throw costs about as much again for each frame that it passes.
+
+#include "scheduling/run/finish.hpp"
+#include "scheduling/run/stopping.hpp"
+#include "scheduling/wait/waiting.hpp"
+
+#include <atomic>
+#include <memory>
+
+namespace weft::detail {
+
+[[noreturn]] void refuse_nested_wait(const Task& self);
+WaitEnd judge_stopping(Task& self) noexcept;
+void count_stop(Task& self) noexcept;
+[[noreturn]] void end_without_throwing(Task& self) noexcept;
+WaitEnd come_back_carefully(Task& self) noexcept;
+
+WEFT_ALWAYS_INLINE inline Task& waiting_task(const ThreadState& thread) {
+    Task& self = running_task("yield_ or another wait was called", thread);
+    if (self.is(RunState::CannotWait)) refuse_nested_wait(self);
+    return self;
+}
+
+WEFT_ALWAYS_INLINE inline WaitEnd judge(Task& self) noexcept {
+    return self.is(RunState::Stopping) ? judge_stopping(self) : WaitEnd::Ended;
+}
+
+WEFT_ALWAYS_INLINE inline void throw_if_stopped(Task& self, WaitEnd end) {
+    if (end != WaitEnd::Stopped) [[likely]]
+        return;
+    count_stop(self);
+    if (self.set->thread->exceptions->bits() == 0 && self.set->frame_cache.nothing_to_unwind(self.fiber)) {
+        end_without_throwing(self);
+    }
+    throw StopSignal{};
+}
+
+// Suspends the running coroutine, which has been queued or parked.
+WEFT_ALWAYS_INLINE inline void switch_away(Task& self) noexcept {
+    const ExceptionState& exceptions = *self.set->thread->exceptions;
+    observe(self, Moment::Suspend);
+    // The code that has run since the wait began may have had the coroutine stopped.
+    if (self.is(RunState::Stopping) && self.stop.judge(exceptions.uncaught != 0) != WaitEnd::Ended) {
+        self.agenda->unqueue(self);
+        if (!self.is(RunState::HasResult)) self.state.interrupt();
+        return;
+    }
+    Context& next = successor(self);
+    if (&next == &self.fiber.context) return;
+    if (exceptions.bits() == 0 && !sanitizers::active()) return bare_switch(self.fiber.context, next);
+    self.stop.note_suspension(exceptions.uncaught != 0);
+    careful_switch(self.fiber.context, next);
+    self.stop.note_suspension(false);
+}
+
+}  // namespace weft::detail
