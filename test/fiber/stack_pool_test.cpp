@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include <fstream>
+#elif defined(_WIN32)
+#include <windows.h>
 #endif
 
 using namespace weft;
@@ -19,7 +21,12 @@ namespace {
 
 constexpr std::size_t size = std::size_t{128} * 1024;
 
-void fill(const Stack& stack) { std::memset(stack.low, 1, stack.size); }
+void fill(const Stack& stack) {
+#ifdef _WIN32  // A stack grows only under the fiber that runs on it.
+    VirtualAlloc(stack.low, stack.size, MEM_COMMIT, PAGE_READWRITE);
+#endif
+    std::memset(stack.low, 1, stack.size);
+}
 std::size_t depth(const Stack& stack) { return memory::used_depth(stack.low, stack.size); }
 
 void decay(StackPool& pool, int steps) {

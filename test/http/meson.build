@@ -19,7 +19,7 @@ exiting_program = executable('exiting-program', 'exiting_program.cpp', dependenc
 
 http_test = executable(
   'http-test',
-  files('lifetime_test.cpp', 'safety_test.cpp', 'server.cpp', 'transfer_test.cpp'),
-  dependencies: [test_support_dep, weft_http_dep, resolver_dep, http_server_deps],
+  files('lifetime_test.cpp', 'odd_servers_test.cpp', 'safety_test.cpp', 'server.cpp', 'transfer_test.cpp'),
+  dependencies: [test_support_dep, weft_http_dep, resolver_dep, http_server_deps, zlib],
 )
 test('http', http_test, args: ['--', exiting_program], suite: 'unit', timeout: 120)

@@ -1,0 +1,69 @@
+// What the chains that quick_stop_test.py generates are made of, and the comparison that they go through.
+#pragma once
+
+#include <weft/scheduling/scheduler.hpp>
+#include <weft/vocabulary/yield.hpp>
+
+#include <cstdio>
+
+std::vector<int> effects;
+bool waits = false;
+int throws = 0;
+
+extern "C" {
+int through_c(int (*next)(int), int n);
+int through_c_with_cleanup(int (*next)(int), int n);
+[[gnu::noinline]] void seen(int what) { effects.push_back(what); }
+
+// The linker sends every throw through here.
+[[noreturn]] void __real___cxa_throw(void* object, void* type, void (*destroy)(void*));
+[[gnu::used]] void __wrap___cxa_throw(void* object, void* type, void (*destroy)(void*)) {
+    ++throws;
+    __real___cxa_throw(object, type, destroy);
+}
+}
+
+struct Note {
+    int id;
+    ~Note() { seen(id); }
+};
+
+[[gnu::noinline]] int use(void* memory) noexcept {
+    asm volatile("" : : "r"(memory) : "memory");
+    return 0;
+}
+[[gnu::cold, gnu::noinline]] void rarely() noexcept { use(nullptr); }
+[[gnu::noinline]] int many(int n, int a, int b, int c, int d, int e, int f, int g, int (*next)(int)) {
+    return next(n) + a + b + c + d + e + f + g;
+}
+
+[[gnu::noinline]] int bottom(int n) {
+    if (!waits) throw weft::StopSignal{};
+    n % 2 == 0 ? weft::yield_() : weft::yield_(5.0);
+    return 1;
+}
+
+// Fails, too, if hardly any stop was quick: the comparison would then prove nothing.
+int compare(std::initializer_list<int (*)(int)> chains) {
+    weft::Scheduler scheduler;
+    int wrong = 0;
+    int quick = 0;
+    for (int n = 0; n < 2; ++n) {  // The second time, the answers are remembered ones.
+        for (const auto chain : chains) {
+            waits = false;
+            try {
+                chain(n);
+            } catch (const weft::StopSignal&) {
+            }
+            const std::vector<int> thrown = std::exchange(effects, {});
+            waits = true;
+            const auto script = scheduler.start_coroutine([=] { chain(n); });
+            const int before = throws;
+            script.stop();
+            quick += throws == before ? 1 : 0;
+            wrong += std::exchange(effects, {}) != thrown || !script.is_done() ? 1 : 0;
+        }
+    }
+    std::printf("%zu stops, %d quick, %d wrong\n", 2 * chains.size(), quick, wrong);
+    return wrong == 0 && quick > static_cast<int>(chains.size() / 4) ? 0 : 1;
+}

@@ -1,0 +1,20 @@
+# weft beside other people's code: interpreters, code without exceptions, and the process's own life.
+without_exceptions = static_library(
+  'without-exceptions',
+  'without_exceptions.cpp',
+  cpp_args: '-fno-exceptions',
+  dependencies: weft_dep,
+)
+hosts_sources = files('without_exceptions_test.cpp')
+
+lua = dependency('lua5.4', method: 'pkg-config', include_type: 'system', required: false)
+if lua.found()
+  hosts_sources += files('lua_test.cpp')
+endif
+# A sanitizer's runtime does not survive a fork beside other threads.
+if host_machine.system() == 'linux' and get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+  hosts_sources += files('process_test.cpp')
+endif
+
+hosts_test = executable('hosts-test', hosts_sources, link_with: without_exceptions, dependencies: [test_support_dep, lua])
+test('hosts', hosts_test, suite: 'unit', timeout: 120)
