@@ -14,3 +14,5 @@ if weft_http_dep.found()
   test('loading screen', loading_screen, suite: 'examples')
 endif
 subdir('arena')
+subdir('hot_reload')
+subdir('tower_defence')

@@ -18,7 +18,7 @@ def play(seed: int, *arguments: str) -> dict[str, str]:
     result = run("--seed", str(seed), "--frames", "30000", *arguments)
     if result.returncode != 0 or result.stderr:
         raise RuntimeError(f"exit status {result.returncode}: {result.stderr}")
-    return dict(line.split() for line in result.stdout.splitlines())
+    return dict(line.partition(" ")[::2] for line in result.stdout.splitlines())
 
 
 class Arena(unittest.TestCase):
@@ -79,6 +79,32 @@ class Arena(unittest.TestCase):
             image = path.read_bytes()
         self.assertEqual(struct.unpack_from("<2s16xii", image), (b"BM", 2560, 1440))
         self.assertGreater(len(set(image[1024::7])), 50)
+
+    def test_a_game_that_is_quit_goes_on_in_a_new_process(self) -> None:
+        for place in ("intro/say/type", "wave 2/fight", "loom/weave"):
+            with self.subTest(place), tempfile.TemporaryDirectory() as directory:
+                file = ("--file", str(Path(directory, "save.json")))
+                saved = play(1, *file, "--until", place, "--save")
+                self.assertIn(place, saved["position"])
+                self.assertEqual([path.name for path in Path(directory).iterdir()], ["save.json"])
+                loaded = play(2, *file, "--load", "--frames", "0")
+                for what in ("position", "enemies", "bullets", "score"):
+                    self.assertEqual(loaded[what], saved[what])
+                if place == "loom/weave":
+                    self.assertEqual(play(2, *file, "--load")["wins"], "1")
+
+    def test_a_cutscene_plays_the_same_after_loading(self) -> None:
+        with tempfile.TemporaryDirectory() as directory:
+            file = ("--file", str(Path(directory, "save.json")))
+            play(1, *file, "--frames", "100", "--save")
+            resumed = play(1, *file, "--frames", "140", "--load")
+        whole = play(1, "--frames", "240")
+        self.assertEqual((resumed["world"], resumed["position"]), (whole["world"], whole["position"]))
+
+    def test_a_file_that_is_not_a_save_is_named(self) -> None:
+        result = run("--load", "--file", __file__)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("arena_test.py was not loaded", result.stderr)
 
     def test_a_bad_option_is_named(self) -> None:
         for arguments in (["--seed", "-1"], ["--frames", "9x"], ["--seed"], ["--sed"]):

@@ -40,8 +40,8 @@ Vec safest_move(const World& world) {
 
 }  // namespace
 
-Autopilot::Autopilot(const Game& game) : game_(game) {
-    script_ = scheduler_.start_coroutine(&Autopilot::play, this);
+Autopilot::Autopilot(const Game& game, bool is_loaded) : game_(game) {
+    script_ = scheduler_.start_coroutine(&Autopilot::play, this, is_loaded);
 }
 
 Input Autopilot::next_input(double dt) {
@@ -50,10 +50,12 @@ Input Autopilot::next_input(double dt) {
     return input_;
 }
 
-void Autopilot::play() {
-    play_round(false);
-    press(&Input::confirm, 0.5);
-    for (const auto key : {&Input::pause, &Input::down, &Input::confirm}) press(key, 0.5);  // RESTART
+void Autopilot::play(bool is_loaded) {
+    if (!is_loaded) {
+        play_round(false);
+        press(&Input::confirm, 0.5);
+        for (const auto key : {&Input::pause, &Input::down, &Input::confirm}) press(key, 0.5);  // RESTART
+    }
     play_round(true);
     while (game_.world().outcome != Outcome::Won) {
         press(&Input::confirm, 0.1);
@@ -89,8 +91,8 @@ void Autopilot::visit_menu() {
 }
 
 void Autopilot::fight() {
-    const World& world = game_.world();
     for (;; weft::yield_()) {
+        const World& world = game_.world();
         const Vec here = world.player->at;
         input_.move = safest_move(world);
         input_.fire = world.nearest_target(here, 560) != nullptr;

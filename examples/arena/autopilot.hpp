@@ -9,13 +9,14 @@ namespace arena {
 // which no menu pauses.
 class Autopilot {
 public:
-    explicit Autopilot(const Game& game);
+    // In a game that has been loaded, it plays to win from the start.
+    Autopilot(const Game& game, bool is_loaded);
 
     Input next_input(double dt);
     [[nodiscard]] bool is_done() const { return script_.is_done(); }
 
 private:
-    void play();
+    void play(bool is_loaded);
     void play_round(bool to_win);
     void skip_cutscenes();
     void visit_menu();

@@ -93,7 +93,11 @@ void Observer::watch_enemy(const Enemy& enemy, const Sighting& before, double dt
 
 void Observer::record_peak(const char* what, double value) { counts_[what] = std::max(counts_[what], value); }
 
-void Observer::print(std::ostream& out) const {
+void Observer::print(std::ostream& out, const World& world) const {
+    out << "world " << std::hex << hash_of(world) << std::dec << "\nposition ";
+    for (const std::string& position : world.positions()) out << position << ';';
+    out << "\nenemies " << world.enemies.size() << "\nbullets " << world.bullets.coroutine_count()
+        << "\nscore " << world.score << '\n';
     out << "hash " << std::hex << hash_ << std::dec << '\n';
     for (const auto& [what, value] : counts_) out << what << ' ' << value << '\n';
 }

@@ -12,7 +12,7 @@ namespace arena {
 class Observer {
 public:
     void look(const Game& game, const Input& input);
-    void print(std::ostream& out) const;
+    void print(std::ostream& out, const World& world) const;
 
 private:
     struct Sighting {

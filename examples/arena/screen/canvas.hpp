@@ -36,6 +36,7 @@ public:
     explicit Canvas(SDL_Renderer* renderer);
 
     void clear(Color color);
+    void flush();
     void present();
 
     // From now on, `centre` is in the middle of the screen.
@@ -54,7 +55,6 @@ public:
 
 private:
     void quad(Vec a, Vec b, Vec c, Vec d, Color color, SDL_Texture* texture = nullptr);
-    void flush();
 
     SDL_Renderer* renderer_;
     SdlPtr<SDL_Texture> glow_;

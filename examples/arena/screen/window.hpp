@@ -1,6 +1,7 @@
 #pragma once
 
 #include "canvas.hpp"
+#include "panel.hpp"
 #include "sim/game.hpp"
 
 #include <optional>
@@ -10,10 +11,10 @@ namespace arena {
 // A window and its keyboard.
 class Window {
 public:
-    Window();
+    explicit Window(Game& game);
 
     // Gives nothing once the window has been closed.
-    static std::optional<Input> read_input();
+    std::optional<Input> read_input();
     // Draws, waits for the next frame, and returns how long this one took, in seconds.
     double show(const Game& game);
 
@@ -29,10 +30,12 @@ private:
     SdlPtr<SDL_Window> window_;
     SdlPtr<SDL_Renderer> renderer_;
     Canvas canvas_;
+    Panel panel_;
     std::chrono::steady_clock::time_point shown_ = std::chrono::steady_clock::now();
 };
 
-// Writes a BMP of twice the window's size, with SDL's software renderer. It needs no display.
-void save_screenshot(const Game& game, const std::string& path);
+// Writes a BMP of twice the window's size, with SDL's software renderer. It needs no display. The inspector
+// is given one more frame of the game to time.
+void save_screenshot(Game& game, const std::string& path, bool with_inspector);
 
 }  // namespace arena

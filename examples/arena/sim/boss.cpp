@@ -1,3 +1,4 @@
+#include "scripts.hpp"
 #include "world.hpp"
 
 namespace arena {
@@ -5,51 +6,59 @@ namespace arena {
 void Boss::think() {
     weft::yield_(awake);
     mood = Mood::Attacking;
-    weft::race([&] { cast_rings(); }, [&] { cast_fans(); },
-               weft::WaitUntil{[&] { return health < breed.health * 3 / 4; }});
-    world_.ripple(at, 500, gold);
-    weft::tween(windup, 1, 0.8);
-    weft::when_all([&] { weave(); }, [&] { summon(); });
+    world_.scripts->boss.run([&] {
+        weft::step("warm up", [&] {
+            weft::race([&] { cast_rings(); }, [&] { cast_fans(); },
+                       weft::WaitUntil{[&] { return health < breed.health * 3 / 4; }});
+            world_.ripple(at, 500, gold);
+        });
+        glide("wind up", windup, 1, 0.8);
+        windup = 1;
+        weft::when_all([&] { weave(); }, [&] { summon(); });
+    });
 }
 
 void Boss::cast_rings() {
     constexpr int count = 180;
     for (;;) {
-        const double offset = world_.random(0, turn);
-        for (int index = 0; index != count; ++index) {
-            if (index % 30 < 9) continue;  // a way through
-            const Vec direction = polar(offset + turn * index / count);
-            world_.fire_bullet({at + direction * breed.radius, direction * 150, 5, rose});
-        }
-        weft::yield_(1.2);
+        weft::step("ring", [&] {
+            const double offset = world_.random(0, turn);
+            for (int index = 0; index != count; ++index) {
+                if (index % 30 < 9) continue;  // a way through
+                const Vec direction = polar(offset + turn * index / count);
+                world_.fire_bullet({at + direction * breed.radius, direction * 150, 5, rose});
+            }
+        });
+        weft::step("after a ring", 1.2);
     }
 }
 
 void Boss::cast_fans() {
     for (;;) {
-        weft::yield_(1.7);
-        for (int index = -2; index <= 2; ++index) {
-            world_.fire_bullet({at, polar(angle_of(to_player()) + 0.22 * index, 260), 8, gold});
-        }
+        weft::step("before a fan", 1.7);
+        weft::step("fan", [&] {
+            for (int index = -2; index <= 2; ++index) {
+                world_.fire_bullet({at, polar(angle_of(to_player()) + 0.22 * index, 260), 8, gold});
+            }
+        });
     }
 }
 
 // About 1,600 bullets a second, each of which lives for nine.
 void Boss::weave() {
-    constexpr Color threads[] = {rose, ember, violet};
-    double angle = world_.random(0, turn);
-    for (std::size_t count = 0;; ++count) {
-        bloom(angle, threads[count % std::size(threads)]);
-        angle += turn / 16 + 0.06;
-    }
+    static constexpr Color threads[] = {rose, ember, violet};
+    const double first_angle = weft::step("aim", [&] { return world_.random(0, turn); });
+    weft::repeat("weave", 0, [&](int& count) {
+        bloom(first_angle + count * (turn / 16 + 0.06), threads[count % std::ssize(threads)]);
+        return ++count > 0;
+    });
 }
 
 // Eight petals, a row at a time.
 void Boss::bloom(double angle, Color color) {
     constexpr int petals = 8, rows = 22;
     constexpr double widest = 13, spacing = 0.0165;
-    for (const auto row : weft::every(0.0833)) {
-        const double along = static_cast<double>(row) / (rows + 1);
+    const auto fire_row = [&](double along) {
         const int half = static_cast<int>(widest * std::pow(std::sin(along * turn / 2), 1.2));
         for (int petal = 0; petal != petals; ++petal) {
             for (int across = -half; across <= half; ++across) {
@@ -60,14 +69,20 @@ void Boss::bloom(double angle, Color color) {
                                     mix(color, gold, edge ? 0 : 0.45 - 0.06 * std::abs(across))});
             }
         }
-        if (row == rows) return;
+    };
+    for (int row = 1; row <= rows; ++row) {
+        weft::step("before a row", 0.0833);
+        weft::step("row", [&] { fire_row(row / (rows + 1.0)); });
     }
 }
 
 void Boss::summon() {
-    for (const auto count : weft::every(7)) {
-        if (world_.enemies.size() >= 3) continue;
-        world_.spawn(count % 2 == 0 ? Kind::Needle : Kind::Knot, world_.random_offset(600, 800));
+    for (bool needle = false;; needle = !needle) {
+        weft::step("before a summons", 7.0);
+        weft::step("summons", [&] {
+            if (world_.enemies.size() < 3)
+                world_.spawn(needle ? Kind::Needle : Kind::Knot, world_.random_offset(600, 800));
+        });
     }
 }
 

@@ -9,23 +9,37 @@ constexpr double sight = 380, memory = 700;
 
 Breed breed_of(Kind kind) {
     switch (kind) {
-        case Kind::Needle: return {.health = 7, .radius = 19, .speed = 170, .reach = 190, .color = rose};
-        case Kind::Spindle: return {.health = 10, .radius = 22, .speed = 110, .reach = 340, .color = violet};
-        case Kind::Knot: return {.health = 6, .radius = 17, .speed = 215, .reach = 70, .color = ember};
+        case Kind::Needle:
+            return {.name = "needle", .health = 7, .radius = 19, .speed = 170, .reach = 190, .color = rose};
+        case Kind::Spindle:
+            return {
+                .name = "spindle", .health = 10, .radius = 22, .speed = 110, .reach = 340, .color = violet};
+        case Kind::Knot:
+            return {.name = "knot", .health = 6, .radius = 17, .speed = 215, .reach = 70, .color = ember};
         case Kind::Loom: break;
     }
-    return {.health = 200, .radius = 64, .speed = 0, .reach = 0, .color = rose};
+    return {.name = "the Loom", .health = 200, .radius = 64, .speed = 0, .reach = 0, .color = rose};
 }
 
 }  // namespace
 
 Enemy::Enemy(World& world, Kind given_kind, Vec place)
-    : kind(given_kind), breed(breed_of(kind)), at(place), world_(world) {}
+    : kind(given_kind), breed(breed_of(kind)), at(place), world_(world) {
+    set_name(breed.name);
+}
+
+void Enemy::restore(int saved_health, double saved_size) {
+    health = saved_health;
+    size = saved_size;
+    if (health <= 0) killed_.set();
+}
 
 // A whole life, from top to bottom.
 void Enemy::start() {
-    world_.ripple(at, 80, breed.color);
-    weft::tween(size, 1, 0.6, weft::easing::out_back);
+    if (size < 1) {
+        world_.ripple(at, 80, breed.color);
+        weft::tween(size, 1, 0.6, weft::easing::out_back);
+    }
     brain_ = start_coroutine({.name = "brain"}, &Enemy::think, this);
     weft::yield_(killed_);
     brain_.stop();
@@ -59,11 +73,10 @@ void Enemy::hurt() {
 
 void Enemy::think() {
     const weft::WaitUntil sees_player{[&] { return length(to_player()) < sight; }};
-    const weft::WaitUntil loses_player{
-        [&] { return length(to_player()) > memory || world_.player->health == 0; }};
+    const auto remembers_player = [&] { return length(to_player()) <= memory && world_.player->health > 0; };
     while (world_.player->health > 0) {
         weft::race([&] { patrol(); }, sees_player, provoked_);
-        weft::race([&] { hunt(); }, loses_player);
+        weft::run_while(remembers_player, [&] { hunt(); });
         windup = 0;
     }
     patrol();

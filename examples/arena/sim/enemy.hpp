@@ -15,6 +15,7 @@ enum class Kind { Needle, Spindle, Knot, Loom };
 enum class Mood { Dormant, Patrolling, Chasing, Attacking, Dying };
 
 struct Breed {
+    const char* name;
     int health;
     double radius, speed, reach;
     Color color;
@@ -29,6 +30,7 @@ public:
     void start() override;
     void update() override;
 
+    void restore(int saved_health, double saved_size);
     void hurt();
     void stun(double seconds);
     [[nodiscard]] bool is_stunned() const { return brain_.is_paused(); }

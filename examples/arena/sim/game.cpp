@@ -8,15 +8,29 @@ Game::Game(std::uint64_t seed)
     : seed_(seed),
       scheduler_({.max_delta_time = 1.0 / 20,
                   .stack_size = std::size_t{64} * 1024,
-                  .max_coroutines = 25'000,  // Linux before 6.13 can guard only about 32,000 stacks.
+                  .max_coroutines = 31'000,  // Linux before 6.13 can guard only about 32,000 stacks.
                   .on_error = [this](const weft::ErrorReport& report) { error_ = report.error; }}) {
     scheduler_.reserve(15'000);
-    world_.emplace(scheduler_, seed_);
+    begin_round();
+    menu_owner_.set_name("menu");
     menu_owner_.start_coroutine({.name = "menu"}, &Game::run_menu, this);
 }
 
+void Game::begin_round() {
+    world_ = std::make_unique<World>(scheduler_, seed_ + (round_ << 32));
+    world_->begin();
+}
+
+void Game::load(const std::string& text) {
+    auto loaded = std::make_unique<World>(scheduler_, seed_);
+    loaded->load(text);
+    world_ = std::move(loaded);
+    world_->begin();
+    restart_ = false;
+}
+
 void Game::step(const Input& input, double dt) {
-    if (std::exchange(restart_, false)) world_.emplace(scheduler_, seed_ + (++round_ << 32));
+    if (std::exchange(restart_, false)) ++round_, begin_round();
 
     World& world = *world_;
     input_ = input;

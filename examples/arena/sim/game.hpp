@@ -3,7 +3,7 @@
 #include "world.hpp"
 
 #include <array>
-#include <optional>
+#include <memory>
 
 namespace arena {
 
@@ -24,14 +24,18 @@ public:
     explicit Game(std::uint64_t seed);
 
     void step(const Input& input, double dt);
+    // Takes the place of the round under way. If the text is not a save, it throws, and that round goes on.
+    void load(const std::string& text);
 
     [[nodiscard]] const World& world() const { return *world_; }
     [[nodiscard]] const Menu& menu() const { return menu_; }
     [[nodiscard]] const weft::Scheduler& scheduler() const { return scheduler_; }
+    [[nodiscard]] weft::Scheduler& scheduler() { return scheduler_; }
     [[nodiscard]] std::uint64_t round() const { return round_; }
     [[nodiscard]] bool has_quit() const { return quit_; }
 
 private:
+    void begin_round();
     void run_menu();
     std::size_t choose();
 
@@ -41,7 +45,7 @@ private:
     bool restart_ = false, quit_ = false;
     std::exception_ptr error_;
     weft::Scheduler scheduler_;
-    std::optional<World> world_;
+    std::unique_ptr<World> world_;
     weft::Owner menu_owner_{scheduler_};
 };
 

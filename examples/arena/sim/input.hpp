@@ -13,6 +13,7 @@ struct Input {
     // Pressed in this frame.
     bool dash = false, stun = false, ice = false;
     bool confirm = false, skip = false, pause = false, up = false, down = false;
+    bool save = false, load = false;
 };
 
 }  // namespace arena

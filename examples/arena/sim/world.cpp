@@ -1,5 +1,7 @@
 #include "world.hpp"
 
+#include "scripts.hpp"
+
 namespace arena {
 namespace {
 
@@ -38,11 +40,21 @@ double gap(const Enemy& enemy, Vec point) { return length(enemy.at - point) - en
 }  // namespace
 
 World::World(weft::Scheduler& host, std::uint64_t seed)
-    : scheduler(host), dice(seed), bullets(host), effects(host), director(host) {
+    : scheduler(host),
+      dice(seed),
+      scripts(std::make_shared<Scripts>()),
+      bullets(host),
+      effects(host),
+      director(host) {
     player = scheduler.create<Player>(*this);
     boss = scheduler.create<Boss>(*this);
-    director.start_coroutine({.name = "story"}, tell_story, std::ref(*this));
+    player->set_name("player");
+    bullets.set_name("bullets");
+    effects.set_name("effects");
+    director.set_name("director");
 }
+
+void World::begin() { director.start_coroutine({.name = "story"}, tell_story, std::ref(*this)); }
 
 Vec World::random_offset(double nearest, double farthest) {
     const double angle = random(0, turn);
@@ -67,7 +79,7 @@ Enemy* World::nearest_target(Vec to, double range) const {
 
 void World::fire_bullet(Dot bullet) {
     bullet.hostile = true;
-    bullets.start_coroutine(fly_bullet, std::ref(*this), bullet);
+    bullets.start_coroutine({.name = "bullet"}, fly_bullet, std::ref(*this), bullet);
 }
 
 void World::fire_shot(Vec from, double angle) {

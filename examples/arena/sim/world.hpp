@@ -49,9 +49,18 @@ struct Banner {
 
 enum class Outcome { Undecided, Won, Lost };
 
+struct Scripts;
+
 // One round of the game. Destroying it stops every script in it, which is all that a restart takes.
 struct World {
     World(weft::Scheduler& scheduler, std::uint64_t seed);
+
+    // Starts the story, from its top or from where load() has put it.
+    void begin();
+    [[nodiscard]] std::string save() const;
+    // For a new world. It throws if the text is not a save.
+    void load(const std::string& text);
+    [[nodiscard]] std::vector<std::string> positions() const;
 
     // The standard's engines give the same numbers everywhere, and its distributions do not.
     double random(double low, double high) { return low + (high - low) * std::ldexp(dice() >> 11, -53); }
@@ -82,6 +91,7 @@ struct World {
     int score = 0;
     Outcome outcome = Outcome::Undecided;
     weft::Coroutine<> cutscene;
+    std::shared_ptr<Scripts> scripts;
 
     // Whatever owns coroutines comes last, so that they unwind while the rest is alive.
     weft::BehaviourPtr<Player> player;

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "canvas.hpp"
+
+#include <weft/inspector.hpp>
+
+namespace arena {
+
+// weft's inspector, with the least that Dear ImGui needs to run on an SDL renderer.
+class Panel {
+public:
+    Panel(SDL_Renderer* renderer, weft::Scheduler& scheduler);
+    Panel(const Panel&) = delete;
+    Panel& operator=(const Panel&) = delete;
+    ~Panel();
+
+    // Returns whether the event is the panel's alone. F1 opens and closes it.
+    bool take(const SDL_Event& event);
+    void draw();
+
+    bool open = false;
+
+private:
+    SDL_Renderer* renderer_;
+    weft::Inspector inspector_;
+    SdlPtr<SDL_Texture> font_{nullptr, SDL_DestroyTexture};
+    bool pressed_ = false, released_ = false, erased_ = false;  // since the last frame
+};
+
+}  // namespace arena
