@@ -70,15 +70,15 @@ class CommandLine(unittest.TestCase):
         return subprocess.run(command, cwd=self.directory, capture_output=True, text=True, check=False)
 
     def measure(self, outcome: float | str | None, *arguments: str) -> subprocess.CompletedProcess[str]:
-        """Runs a weft-bench in which the round trip takes 10 ns, and 1,000 busy coroutines have this outcome."""
-        cases = {str(ROUND_TRIP): 10, "busy/weft/1000": outcome}
+        """Runs a weft-bench in which the yardsticks take 10 ns, and 1,000 busy coroutines have this outcome."""
+        cases = {str(ROUND_TRIP): 10, "busy/ring/1000": 10, "busy/weft/1000": outcome}
         program = self.directory / "weft-bench"
         program.write_text(f"#!{sys.executable} -S\nCASES = {cases!r}{STAND_IN}")
         program.chmod(0o755)
         return self.drive("weft-bench", *arguments)
 
     def test_a_target_is_met_or_missed_and_neither_is_a_failure(self) -> None:
-        for time, row in ((5, r"0\.50 .* met"), (7, r"0\.70 .* missed")):
+        for time, row in ((5, r"0\.50 .* met"), (12, r"1\.20 .* missed")):
             process = self.measure(time)
             self.assertRegex(process.stdout, rf"1,000 busy +\| +{row}")
             self.assertEqual(process.returncode, 0)

@@ -12,9 +12,12 @@ bench_sources = files(
   'contenders/context.cpp',
   'contenders/page_touch.cpp',
   'contenders/plain_throw.cpp',
+  'contenders/ring.cpp',
   'contenders/stackless.cpp',
   'contenders/weft.cpp',
+  'contenders/weft_growth.cpp',
   'contenders/weft_only.cpp',
+  'contenders/weft_scenes.cpp',
   'harness/main.cpp',
   'harness/memory.cpp',
   'harness/trial.cpp',
@@ -44,13 +47,19 @@ foreach peer, found : {
     bench_sources += files('contenders' / peer + '.cpp')
   endif
 endforeach
+foreach part, library : {'save': weft_save_dep, 'inspector': weft_inspector_dep}
+  bench_config.set('WEFT_BENCH_' + part.to_upper(), library.found())
+  if library.found()
+    bench_sources += files('contenders/weft_' + part + '.cpp')
+  endif
+endforeach
 configure_file(output: 'bench_config.hpp', configuration: bench_config)
 
 weft_bench = executable(
   'weft-bench',
   bench_sources,
   cpp_args: '-DBOOST_DISABLE_ASSERTS',
-  dependencies: [weft_dep, google_benchmark, bench_boost, bench_fiber, bench_luajit],
+  dependencies: [weft_dep, google_benchmark, bench_boost, bench_fiber, bench_luajit, weft_save_dep, weft_inspector_dep],
 )
 
 bench_python = find_program('python3', required: false)

@@ -1,11 +1,14 @@
 // Boost.Fiber on its own round-robin scheduler. A frame is one yield of the main fiber, which lets every
 // ready fiber run once. Other waits suspend the context directly, which is cheaper than a condition variable.
+#include <boost/fiber/buffered_channel.hpp>
 #include <boost/fiber/fiber.hpp>
+#include <boost/fiber/mutex.hpp>
 #include <boost/fiber/operations.hpp>
 #include <boost/fiber/unbuffered_channel.hpp>
 
 #include "contenders/plain_scheduler.hpp"
 #include "contenders/stack_pool.hpp"
+#include "work/messages.hpp"
 
 namespace bench {
 namespace {
@@ -125,7 +128,29 @@ private:
     fibers::fiber fiber_{std::allocator_arg, PooledStack(), [this] { count(); }};
 };
 
+struct Messages {
+    using Channel = fibers::buffered_channel<std::uint64_t>;
+    using Mutex = fibers::mutex;
+
+    static void send(Channel& channel, std::uint64_t value) { channel.push(value); }
+    static std::uint64_t receive(Channel& channel) { return channel.value_pop(); }
+    /// The mutex lets its holder take it again at once, so it is contended only if the holder yields.
+    static void let_rivals_queue(bool /*is_first*/) { boost::this_fiber::yield(); }
+    template <class Body>
+    void spawn(Body body) {
+        running.emplace_back(std::allocator_arg, PooledStack(), body);
+    }
+    void finish_all() {
+        for (fibers::fiber& each : running) each.join();
+        running.clear();
+    }
+
+    std::vector<fibers::fiber> running;
+};
+
 }  // namespace
+
+void enter_fiber_messages(Catalogue& catalogue) { enter_messages<Messages>(catalogue, "fiber"); }
 
 Contender fiber_contender() {
     return make_contender<StackfulGame<FiberRuntime>, YieldCounter, ChannelCounter>("fiber");

@@ -103,7 +103,7 @@ def comparison(results: Results) -> Iterator[str]:
 def grid(results: Results, cell: Callable[[Case], str]) -> str:
     works = list(results.titles)
     cells = {case: text for case in results.runs if (text := cell(case))}
-    names = {**CONTENDERS, "throw": "plain throw", "floor": "no switch"}
+    names = {**CONTENDERS, "throw": "plain throw", "floor": "no switch", "ring": "bare ring"}
     columns = [name for name in names if any(case.contender == name for case in cells)]
     rows = []
     for work, size in sorted(

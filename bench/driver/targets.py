@@ -90,6 +90,21 @@ def scaling(work: str, size: int) -> Target:
     return Target(label, "times the plain scheduler's", small + large, samples, 1, full_only=size > 1_000)
 
 
+def against_plain(work: str, size: int, at_most: float) -> Target:
+    base = Case(work, "context", size)
+    return cost(f"{work}, {size:,}", weft(work, size), base, "times the plain scheduler", at_most)
+
+
+def total(label: str, work: str, size: int, at_most: float) -> Target:
+    return amount(label, weft(work, size), TIME, "ms", at_most, per=1e6 / size)
+
+
+def growth(work: str, size: int, at_most: float) -> Target:
+    """The cost for each among ten times as many. Anything quadratic gives 10; the caches alone give up to 4."""
+    label = f"growth of {work.removeprefix('grow_')}, {size:,} to {10 * size:,}"
+    return cost(label, weft(work, 10 * size), weft(work, size), "times the cost for each", at_most)
+
+
 SPEED_UPS: dict[str, dict[int, float]] = {
     "context": {1_000: 1.7, 10_000: 1.7, 100_000: 2},
     "coroutine2": {1_000: 1.7, 10_000: 1.7, 100_000: 2},
@@ -97,12 +112,17 @@ SPEED_UPS: dict[str, dict[int, float]] = {
     "luajit": {100: 4, 1_000: 4, 10_000: 4, 100_000: 2},
 }
 SCALED_WORK = ("busy", "stay8", "afresh8", "timers", "polled", "churn", "stop", "race", "mixed")
+GROWING_WORK = (
+    *("start", "stop_all", "pause", "skip", "find", "snapshot", "held_skips", "when_all", "post"),
+    *("tree", "tree_pause", "tree_end", "owner_end", "by_name", "spawn", "call", "named_lock"),
+    *("event", "channel", "signal", "mutex_pairs"),
+)
 EMPTY_FRAME = weft("sleepers", 0)
 BUSY = weft("busy", 1_000)
 
 TARGETS = [
-    round_trips("100 busy", "busy", 100, 0.6),
-    round_trips("1,000 busy", "busy", 1_000, 0.6),
+    cost("1,000 busy", BUSY, Case("busy", "ring", 1_000), "times a bare ring", 1.15),
+    cost("100 busy", weft("busy", 100), Case("busy", "ring", 100), "times a bare ring", None),
     round_trips("10,000 busy", "busy", 10_000, 1),
     cost("only touching 10,000 stacks", Case("touch", "floor", 10_000), ROUND_TRIP, "round trips", None),
     round_trips("1,000 staying 8 calls deep", "stay8", 1_000, 2.5),
@@ -118,7 +138,39 @@ TARGETS = [
     ),
     faster("8 deep afresh", "afresh8", 1_000, "stackless", 5),
     faster("100,000 timers", "timers", 100_000, "context", 2),
-    cost("a stop", weft("stop", 1_000), Case("stop", "throw", 1_000), "plain throws", 1.5),
+    cost("a stop", weft("stop", 1_000), Case("stop", "throw", 1_000), "plain throws", 1.1),
+    *(
+        round_trips(f"a stop with nothing to unwind, in {place}", f"stop_{work}", 1_000, 15)
+        for work, place in {
+            "yield": "yield_()",
+            "timer": "a timer",
+            "tween": "a tween",
+            "event": "an event",
+        }.items()
+    ),
+    round_trips("a stop with a destructor, in try_yield()", "stop_try", 1_000, 15),
+    round_trips("a function that times out", "timeout", 1_000, 40),
+    round_trips("when_all of two functions", "when_all", 1_000, 25),
+    round_trips("a new time scale, for each of 10,000 sleepers", "rescale", 10_000, 2),
+    cost(
+        "unloading 15,000 scripts",
+        weft("unload", 15_000),
+        weft("unload_throwing", 15_000),
+        "of the time by throws",
+        0.067,
+    ),
+    total("unloading 15,000 scripts", "unload", 15_000, 16),
+    cost("skipping a scene", weft("skip", 3_600), weft("play", 3_600), "times playing it", 1.5),
+    against_plain("race", 1_000, 2),
+    against_plain("race", 100_000, 1),
+    *(against_plain(work, 1_000, 1) for work in ("polled", "timers", "start", "churn")),
+    faster("a message", "channel", 1_000, "fiber", 2),
+    faster("a contended mutex", "mutex", 1_000, "fiber", 2),
+    amount("a step of a saved script", weft("step", 1_000), TIME, "µs", 1, per=1e3),
+    total("saving 10,000 scripts", "save", 10_000, 100),
+    total("loading 10,000 scripts", "load", 10_000, 100),
+    *(growth(work, 10_000, 1.5) for work in ("save", "load")),
+    amount("the inspector over 10,000", weft("inspector", 10_000), TIME, "ms a frame", 1, per=1e6),
     cost("100,000 sleepers", weft("sleepers", 100_000), EMPTY_FRAME, "empty frames", 2),
     cost("100,000 idle owners", weft("idle_owners", 100_000), EMPTY_FRAME, "empty frames", 2),
     cost("10,000 busy owners", weft("busy_owners", 10_000), weft("busy", 10_000), "times ownerless", 1.3),
@@ -154,4 +206,5 @@ TARGETS = [
     kept("a minute after deep calls", "decay_deep", 100, 50),
     *(scaling(work, size) for size in (1_000, 10_000) for work in SCALED_WORK),
     scaling("busy", 100_000),
+    *(growth(f"grow_{work}", 500, 4) for work in GROWING_WORK),
 ]

@@ -102,7 +102,20 @@ int main(int argc, char** argv) {
     for (const Contender& contender : contenders()) enter_shared_work(catalogue, contender);
     enter_plain_throw(catalogue);
     enter_page_touch(catalogue);
+    enter_ring(catalogue);
     enter_weft_work(catalogue);
+    enter_weft_scenes(catalogue);
+    enter_weft_growth(catalogue);
+    enter_weft_messages(catalogue);
+#ifdef WEFT_BENCH_FIBER
+    enter_fiber_messages(catalogue);
+#endif
+#ifdef WEFT_BENCH_SAVE
+    enter_weft_saves(catalogue);
+#endif
+#ifdef WEFT_BENCH_INSPECTOR
+    enter_weft_inspector(catalogue);
+#endif
 
     Runner runner;
     for (const Entry& entry : catalogue) {

@@ -64,6 +64,19 @@ void enter(Catalogue& catalogue, const std::string& contender, const Work& work,
 void enter_shared_work(Catalogue& catalogue, const Contender& contender);
 /// The work that has no counterpart among the peers: owners, the stack pool, tracing.
 void enter_weft_work(Catalogue& catalogue);
+/// Stops, timeouts, time scales and skips.
+void enter_weft_scenes(Catalogue& catalogue);
+/// Each operation at two sizes.
+void enter_weft_growth(Catalogue& catalogue);
+/// Saved scripts.
+void enter_weft_saves(Catalogue& catalogue);
+/// The inspector.
+void enter_weft_inspector(Catalogue& catalogue);
+/// Channels and mutexes.
+void enter_weft_messages(Catalogue& catalogue);
+void enter_fiber_messages(Catalogue& catalogue);
+/// The yardstick for a resume.
+void enter_ring(Catalogue& catalogue);
 /// The yardstick for stopping.
 void enter_plain_throw(Catalogue& catalogue);
 /// The yardstick for what the memory system allows.
