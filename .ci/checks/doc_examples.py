@@ -12,6 +12,12 @@ from typing import NamedTuple
 from runner import ROOT, check_each, run
 
 BLOCK = re.compile(r"^ *```cpp *\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+PACKAGES = {
+    "<weft/www.hpp>": "weft-http",
+    "<weft/save.hpp>": "weft-save",
+    "<imgui.h>": "imgui",
+    "<lua.hpp>": "lua5.4",
+}
 
 
 class Example(NamedTuple):
@@ -29,8 +35,10 @@ def examples() -> Iterator[Example]:
 
 def check(example: Example) -> None:
     name = f"{example.page}:{example.line}"
-    package = "weft-http" if "<weft/www.hpp>" in example.code else "weft"
-    flags = shlex.split(run(name, ["pkg-config", "--cflags", "--libs", package]))
+    packages = [package for header, package in PACKAGES.items() if header in example.code]
+    flags = shlex.split(run(name, ["pkg-config", "--cflags", "--libs", *packages, "weft"]))
+    if "<weft/inspector.hpp>" in example.code:
+        flags = ["src/edges/inspector/inspector.cpp", *flags]
     source = f'#line {example.line} "{example.page}"\n{example.code}'
     with tempfile.TemporaryDirectory() as directory:
         program = Path(directory, "example")

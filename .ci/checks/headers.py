@@ -10,12 +10,13 @@ from runner import Failure, check_each, run
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
 FLAGS = ["-std=c++20", "-fno-rtti", "-fsyntax-only", "-Iinclude", *WARNINGS, "-x", "c++", "-"]
 STANDARD_HEADER = re.compile(r"[a-z_]+")
+EXCEPTIONS = {"weft/edges/saved_value.hpp": ["nlohmann/json.hpp"]}
 
 
 def check(header: Path) -> None:
     name = str(header.relative_to(PUBLIC.parent))
     foreign = [i for i in includes(header) if not STANDARD_HEADER.fullmatch(i) and not resolve(i, header)]
-    if foreign:
+    if foreign != EXCEPTIONS.get(name, []):
         raise Failure(f"{name} includes {', '.join(foreign)}: neither weft's nor the standard library's")
     # clang sees the others through the top-level headers.
     for compiler in ["g++", "clang++-14"] if header.parent == PUBLIC else ["g++"]:

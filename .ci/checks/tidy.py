@@ -9,7 +9,7 @@ from pathlib import Path
 from runner import ROOT, check_each, run
 
 # clang 14 does not know this flag of g++'s, and compiler warnings are the builds' to find.
-UNWANTED_FLAGS = re.compile(r" (-mtls-dialect=gnu2|-Werror)(?= )")
+UNWANTED_FLAGS = re.compile(r" (-mtls-dialect=gnu2|-fno-gnu-unique|-Werror)(?= )")
 # Released programs may not be edited, so a finding in one could not be fixed.
 RELEASED = ROOT / "test/released"
 

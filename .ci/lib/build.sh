@@ -3,11 +3,14 @@
 
 build_dir=build-dev
 jobs=${WEFT_JOBS:-$(getconf _NPROCESSORS_ONLN)}
-all_parts=(tests benchmarks examples http game)
+all_parts=(tests benchmarks examples http save inspector game)
 
 # Test sources compile three times faster together, since most of each is Boost.Test's headers.
 # shellcheck disable=SC2034  # for the sanitizer and matrix builds
 unity_tests=(-Dunity=on -Dunity_size=8)
+# EnTT is looked for where conda-forge's goes.
+# shellcheck disable=SC2154  # from install.sh
+common_options=("-Dpkg_config_path=$cache_dir/entt/lib/pkgconfig")
 
 project_version() { sed -n "s/^  version: '\(.*\)',$/\1/p" meson.build; }
 
@@ -19,13 +22,16 @@ packages_for() {
         case $part in
             tests)
                 printf '%s\n' "$(boost_package test)" librapidcheck-dev libcpp-httplib-dev libssl-dev \
-                    nlohmann-json3-dev gdb valgrind
+                    nlohmann-json3-dev liblua5.4-dev gdb valgrind
                 ;;
             benchmarks)
                 printf '%s\n' libbenchmark-dev libluajit-5.1-dev "$(boost_package fiber)" \
                     "$(boost_package coroutine)"
                 ;;
-            http) echo libcurl4-openssl-dev ;;
+            examples) echo libbox2d-dev ;;
+            http) printf '%s\n' libcurl4-openssl-dev zlib1g-dev libbrotli-dev libzstd-dev ;;
+            save) echo nlohmann-json3-dev ;;
+            inspector) printf '%s\n' libimgui-dev libstb-dev ;;
             game) echo libsdl2-dev ;;
         esac
     done
@@ -60,6 +66,8 @@ configure() {
 prepare() {
     local part options=("-Dwerror=${WEFT_WERROR:-false}")
     need_parts "$@"
+    if [[ " $* " == *" tests "* ]] && have micromamba && [[ -z ${WEFT_NO_INSTALL:-} ]]; then need_conda entt; fi
+    options+=("${common_options[@]}")
     for part in "${all_parts[@]}"; do
         if [[ " $* " == *" $part "* ]]; then options+=("-D$part=enabled"); else options+=("-D$part=disabled"); fi
     done

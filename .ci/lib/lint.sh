@@ -5,6 +5,7 @@
 lint_packages=(git clang-format-14 clang-tidy-14 mypy shellcheck)
 
 # on_files PATTERN... -- COMMAND...: runs the command on the matching files that git does not ignore.
+# Released programs may not be edited, so they are left out.
 on_files() {
     local patterns=() file
     while [[ $1 != -- ]]; do
@@ -13,7 +14,7 @@ on_files() {
     done
     shift
     git ls-files --cached --others --exclude-standard -- "${patterns[@]}" | while read -r file; do
-        [[ ! -e $file ]] || echo "$file"
+        [[ ! -e $file || $file == test/released/*.cpp ]] || echo "$file"
     done | xargs -d '\n' "$@"
 }
 
@@ -36,8 +37,8 @@ run_clang_tidy() {
 
 lint() {
     need_packages "${lint_packages[@]}"
-    check "clang-format" on_files '*.cpp' '*.hpp' -- clang-format-14 --dry-run --Werror
-    check "includes go one way between layers" python3 .ci/checks/layers.py
+    check "clang-format" on_files '*.cpp' '*.hpp' '*.c' -- clang-format-14 --dry-run --Werror
+    check "the layers" python3 .ci/checks/layers.py
     check "ruff" run_ruff
     check "mypy" run_mypy
     check "shellcheck" on_files dev .ci/run '*.sh' -- shellcheck --external-sources

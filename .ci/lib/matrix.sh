@@ -4,7 +4,8 @@
 
 source .ci/lib/toolchains.sh
 
-configurations=(gcc-O0 mprotect portable-switch gcc-lto clang-lto clang-libc++ aarch64 windows)
+configurations=(gcc-O0 mprotect portable-switch gcc-lto clang-lto clang-libc++ newest-gcc newest-clang newest-libraries
+    aarch64 windows macos)
 
 # test_build NAME BOOST_PREFIX OPTION...
 test_build() {
@@ -23,8 +24,42 @@ test_build() {
         export CXX="ccache $CXX" LDFLAGS="${LDFLAGS:-} -L$boost/lib -Wl,-rpath,$boost/lib"
     fi
     configure "$directory" "$machine" "$directory/boost.ini" -Dhttp=disabled -Dexamples=disabled \
-        -Dbenchmarks=disabled "${unity_tests[@]}" "$@"
+        -Dbenchmarks=disabled -Dinspector=disabled -Dassertions=true "${unity_tests[@]}" "$@"
     test_unit_suite "$directory" --timeout-multiplier 10
+}
+
+# The HTTP and inspector tests, on conda-forge's libcurl and Dear ImGui.
+test_newest_libraries() {
+    local directory=build-matrix/newest-libraries curl=$cache_dir/libcurl imgui=$cache_dir/imgui
+    need_parts http
+    need_conda libcurl
+    need_conda imgui
+    # Only these two are taken from there: the rest of each prefix would hide the system's libraries.
+    mkdir -p "$directory/found"
+    ln -sf "$curl/include/curl" "$curl"/lib/libcurl.so* "$imgui"/include/im*.h "$imgui/lib/libimgui.so" "$directory/found"
+    for name in curl:libcurl imgui:imgui; do
+        printf 'Name: %s\nDescription: newest\nVersion: 99\nCflags: -I%s\nLibs: -L%s -l%s -Wl,--allow-shlib-undefined,-rpath,%s\n' \
+            "${name#*:}" "$PWD/$directory/found" "$PWD/$directory/found" "${name%:*}" "$cache_dir/${name#*:}/lib" \
+            >"$directory/found/${name#*:}.pc"
+    done
+    CXX="ccache g++" configure "$directory" -Dbuildtype=plain -Dauto_features=disabled -D{tests,http,inspector}=enabled \
+        "-Dpkg_config_path=$PWD/$directory/found"
+    build "$directory" test/http/{http-test,exiting-program} test/inspector/inspector-test
+    run_tests "$directory" http inspector
+}
+
+# There is no Mac to run it on, so this compiles the core and weft-save, and links a program.
+link_for_macos() {
+    local directory=build-matrix/macos boost=$cache_dir/boost-source/src/asm sources
+    need_parts save
+    need_conda zig
+    need_boost_source
+    mkdir -p "$directory/include"
+    ln -sfn /usr/include/nlohmann "$directory/include/nlohmann"
+    mapfile -t sources < <(sed -n '/^#\|_windows/!s|^|src/|p' src/sources.txt && sed -n '/^#/!s|^|src/edges/save/|p' src/edges/save/sources.txt)
+    ZIG_GLOBAL_CACHE_DIR=$PWD/$directory/cache "$cache_dir/zig/bin/zig" c++ -target aarch64-macos -std=c++20 -O0 \
+        -Iinclude -Isrc -isystem "$directory/include" -isystem "$cache_dir/boost-1.81/include" "${sources[@]}" \
+        "$boost"/{make,jump,ontop}_arm64_aapcs_macho_gas.S test/package/save.cpp -o "$directory/program"
 }
 
 test_configuration() {
@@ -54,6 +89,16 @@ test_configuration() {
             need_debian_boost 1.74
             CXX=g++ test_build "$1" boost-1.74 -Doptimization=0 -Dportable_switch=true
             ;;
+        newest-gcc | newest-clang)
+            local package=gxx program=g++
+            [[ $1 == newest-gcc ]] || package=clangxx program=clang++
+            need_conda "$package"
+            need_conda libboost-devel
+            export LDFLAGS="-Wl,-rpath,$cache_dir/$package/lib" PKG_CONFIG_LIBDIR=/nonexistent CMAKE=false
+            CXX=$cache_dir/$package/bin/$program test_build "$1" libboost-devel -Doptimization=1
+            ;;
+        newest-libraries) test_newest_libraries ;;
+        macos) link_for_macos ;;
         aarch64)
             need_packages g++-aarch64-linux-gnu qemu-user
             need_compiled_boost aarch64 arm64_aapcs_elf aarch64-linux-gnu-g++

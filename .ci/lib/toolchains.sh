@@ -73,12 +73,16 @@ compile_boost() {
     rm ./*.o
 }
 
-# need_compiled_boost NAME ABI COMPILER...: the parts of Boost 1.81 that weft and its tests link, built from
-# Debian's source package for a toolchain that Debian has no binaries for.
-need_compiled_boost() {
+need_boost_source() {
     need_packages xz-utils
     need_debian_boost 1.81
     made "$cache_dir/boost-source" unpack_boost_source
+}
+
+# need_compiled_boost NAME ABI COMPILER...: the parts of Boost 1.81 that weft and its tests link, built from
+# Debian's source package for a toolchain that Debian has no binaries for.
+need_compiled_boost() {
+    need_boost_source
     made "$cache_dir/boost-$1" compile_boost "${@:2}"
 }
 

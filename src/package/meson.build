@@ -1,11 +1,16 @@
 # How other projects get weft: as a Meson subproject, or installed, by pkg-config or CMake.
 
-has_http = is_variable('weft_http_lib')
+has_http = weft_http_dep.found()
+has_save = weft_save_dep.found()
 
 meson.override_dependency('weft', weft_dep)
 if has_http
   meson.override_dependency('weft-http', weft_http_dep)
 endif
+if has_save
+  meson.override_dependency('weft-save', weft_save_dep)
+endif
+meson.override_dependency('weft-inspector', declare_dependency(sources: inspector_source, dependencies: weft_dep))
 
 # A subproject is linked into its user, whose installation has no need of weft's files.
 if meson.is_subproject()
@@ -15,7 +20,7 @@ endif
 install_subdir(
   meson.project_source_root() / 'include/weft',
   install_dir: get_option('includedir'),
-  exclude_files: has_http ? [] : ['www.hpp'],
+  exclude_files: (has_http ? [] : ['www.hpp']) + (has_save ? [] : ['save.hpp']),
 )
 
 pkgconfig = import('pkgconfig')
@@ -27,6 +32,9 @@ pkgconfig.generate(
 )
 if has_http
   pkgconfig.generate(weft_http_lib, description: 'HTTP requests that weft coroutines wait for', requires: weft_lib)
+endif
+if has_save
+  pkgconfig.generate(weft_save_lib, description: 'weft scripts that are saved in mid-run', requires: [weft_lib, nlohmann_json])
 endif
 
 cmake_dir = get_option('libdir') / 'cmake/weft'
@@ -43,6 +51,8 @@ cmake_config = {
   'VERSION': meson.project_version(),
   'PREFIX': cmake_to_prefix,
   'INCLUDEDIR': get_option('includedir'),
+  'DATADIR': get_option('datadir'),
+  'HTTP_DECODERS': ';'.join(http_decoder_names),
   'BOOST_VERSION': boost_context.version(),
   'COMPILE_OPTIONS': ';'.join(weft_user_args),
   'LINK_OPTIONS': ';'.join(weft_link_args),

@@ -41,8 +41,8 @@ compile_with() {
     read -ra cflags < <(PKG_CONFIG_PATH=$path pkg-config --cflags "$2")
     read -ra libs < <(PKG_CONFIG_PATH=$path pkg-config --libs "$2")
     [[ " ${libs[*]} " == *" -pthread "* ]] || die "$2 does not link threads"
-    echo g++ -std=c++20 "${cflags[@]}" "${@:3}" "${libs[@]}" | tee command
-    g++ -std=c++20 "${cflags[@]}" "${@:3}" "${libs[@]}"
+    echo "${compiler:-g++}" -std=c++20 "${cflags[@]}" "${@:3}" "${libs[@]}" | tee command
+    "${compiler:-g++}" -std=c++20 "${cflags[@]}" "${@:3}" "${libs[@]}"
 }
 
 # cmake_with PREFIX ARGUMENT...
@@ -56,11 +56,12 @@ cmake_with() {
 # as_subproject: builds the project in the working directory, given the start of its wrap file.
 as_subproject() {
     mkdir -p subprojects
-    { cat && printf '[provide]\ndependency_names = weft, weft-http\n'; } >subprojects/weft.wrap
+    { cat && printf '[provide]\ndependency_names = weft, weft-http, weft-save\n'; } >subprojects/weft.wrap
     configure build --wrap-mode=forcefallback
     build build
     run_core build/core build/compile_commands.json
     run_http build/http
+    build/save
     if grep -E '"file": .*/weft/(test|bench|examples)/' build/compile_commands.json; then
         die "a subproject builds more than the libraries"
     fi
@@ -73,19 +74,53 @@ by_pkg_config() {
     run_core ./core command
     compile_with "$scratch/full" weft-http http.cpp -o http
     run_http ./http
+    compile_with "$scratch/full" weft-save save.cpp -o save
+    ./save
 }
 
 by_cmake() {
     enter_project cmake
-    cmake_with "$scratch/full" -DWITH_HTTP=ON
+    cmake_with "$scratch/full" "-DPARTS=http;save;inspector"
     run_http build/http
+    build/save
+    build/inspector
+}
+
+by_fetch_content() {
+    local source=("-DGIT_URL=file://$PWD" "-DGIT_COMMIT=$(git rev-parse HEAD)")
+    enter_project fetch-content
+    cmake_with "" "${source[@]}" "-DPARTS=http;save" --no-warn-unused-cli
+    run_http build/http
+    build/save
+    if ldd build/core | grep boost; then die "weft has not used the parent's Boost"; fi
+    if grep -E '"command".* -[fmD].*plugin_host' build/compile_commands.json; then die "the parent's flags changed"; fi
+}
+
+# Boost.Context's functions changed their linkage in 1.87.
+beside_another_boost() {
+    enter_project other-boost
+    mkdir Boost
+    echo 'set(Boost_VERSION 1.87.0)
+add_library(Boost::context INTERFACE IMPORTED)' >Boost/BoostConfig.cmake
+    echo 'set(PACKAGE_VERSION 1.87.0)
+set(PACKAGE_VERSION_COMPATIBLE TRUE)' >Boost/BoostConfigVersion.cmake
+    if cmake -B build "-DCMAKE_PREFIX_PATH=$scratch/full" "-DWANTED_VERSION=$version" "-DBoost_DIR=$PWD/Boost" >log 2>&1; then
+        die "it was not refused"
+    fi
+    grep 'was built on Boost' log
 }
 
 in_plugin() {
+    local compiler build
     enter_project plugin
-    compile_with "$scratch/full" weft core.cpp -DPLUGIN -fPIC -shared -Wl,-z,defs,-z,text -o plugin.so
     g++ -pthread plugin_host.cpp -o host -ldl
-    ./host ./plugin.so
+    for compiler in g++ clang++-14; do
+        for build in 1 2; do
+            compile_with "$scratch/full" weft plugin.cpp "-DVERSION=$build" "-O$((2 * build - 2))" -fPIC -shared \
+                -Wl,-z,defs,-z,text -o "$build.so"
+        done
+        ./host
+    done
 }
 
 by_git_wrap() {
@@ -132,7 +167,7 @@ END
     cmake_with "$scratch/core" -DCMAKE_DISABLE_FIND_PACKAGE_CURL=ON --no-warn-unused-cli
 }
 
-# check_packages BUILD: BUILD is a finished build with weft-http.
+# check_packages BUILD: BUILD is a finished build with weft-http and weft-save.
 check_packages() {
     local scratch version
     scratch=$(mktemp -d)
@@ -140,7 +175,9 @@ check_packages() {
     check "the installed tree can be moved" install_and_move "$1" "$scratch/full"
     check "a user finds weft by pkg-config" by_pkg_config
     check "a user finds weft by CMake" by_cmake
-    check "weft works inside a plug-in" in_plugin
+    check "CMake refuses a Boost that would not link" beside_another_boost
+    check "a user builds weft by FetchContent" by_fetch_content
+    check "a plug-in with weft in it runs, unloads and reloads" in_plugin
     check "weft is a subproject, from a git URL" by_git_wrap
     check "weft is a subproject, from the archive" by_archive "$1"
     check "the archive's core needs no optional library" without_optional_libraries

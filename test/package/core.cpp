@@ -1,4 +1,4 @@
-// A user's program: it waits from a nested call. With PLUGIN defined, it is a shared object instead.
+// A user's program: it waits from a nested call.
 #include <weft/weft.hpp>
 
 #include <cstdio>
@@ -26,12 +26,8 @@ bool waits_and_stops() {
 
 }  // namespace
 
-#ifdef PLUGIN
-extern "C" bool run_plugin() { return waits_and_stops(); }
-#else
 int main() {
     std::printf("%d.%d.%d %s\n", WEFT_VERSION_MAJOR, WEFT_VERSION_MINOR, WEFT_VERSION_PATCH,
                 WEFT_VERSION_STRING);
     return waits_and_stops() ? 0 : 1;
 }
-#endif

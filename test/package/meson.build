@@ -3,3 +3,4 @@ project('user', 'cpp', default_options: ['cpp_std=c++20', 'buildtype=plain'])
 
 executable('core', 'core.cpp', dependencies: dependency('weft'))
 executable('http', 'http.cpp', dependencies: dependency('weft-http'))
+executable('save', 'save.cpp', dependencies: dependency('weft-save'))
