@@ -7,6 +7,8 @@ test_include = include_directories('.')
 test_support_dep = declare_dependency(
   link_with: static_library('test-main', 'support/main.cpp', dependencies: boost_test),
   include_directories: test_include,
+  # When it optimises, g++ 12 warns wrongly of a literal plus a string.
+  compile_args: cpp.get_id() == 'gcc' and cpp.version().version_compare('<13') ? '-Wno-restrict' : [],
   dependencies: [weft_dep, boost_test],
 )
 
