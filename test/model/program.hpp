@@ -58,10 +58,12 @@ enum class Op : std::uint8_t {
     Tick,
     // The reference model does not know the rest. They are checked by rules that must always hold.
     Skip,
+    Crawl,
     StartElsewhere,
     TickElsewhere,
     Lock,
     LockBoth,
+    Contend,
     Acquire,
     Send,
     TryReceive,

@@ -145,6 +145,15 @@ void LibraryRun::run_synchronisation(const Statement& statement, Owner* scope) {
                               [this, before = std::exchange(elsewhere_, true)] { elsewhere_ = before; });
             return schedulers_[1]->tick(time_unit);
         }
+        case Op::Crawl: return Scheduler::current().set_time_scale(0x1p-22);
+        case Op::Contend: {
+            most_alive_ = ~std::size_t{0};
+            Statement turn;
+            turn.op = Op::LockBoth;
+            turn.body.emplace_back().op = Op::Frames;
+            const Block turns(3, turn);
+            return when_all(script(turns), script(turns), script(statement.body));
+        }
         case Op::Lock:
         case Op::LockBoth:
         case Op::Acquire: return lock(statement, scope);

@@ -12,7 +12,8 @@ using Paths = std::vector<std::string>;
 struct Saving : Fixture {
     template <class F>
     Coroutine<> play(F script) {
-        return running = start_coroutine([this, script] { progress.run(script); });
+        // Under a sanitizer, a copy of the deepest JSON needs more than the usual stack.
+        return running = start_coroutine({.stack_size = 2 << 20}, [this, script] { progress.run(script); });
     }
     // Quits, and loads.
     template <class F>

@@ -11,6 +11,7 @@ vocabulary_test = executable(
     'named_lock_test.cpp',
     'owner_test.cpp',
     'pacing_test.cpp',
+    'promise_test.cpp',
     'synchronisation_test.cpp',
     'unity_scripts_test.cpp',
   ),
