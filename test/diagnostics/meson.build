@@ -24,6 +24,9 @@ if not python.found()
 endif
 
 subject = executable('diagnostics-subject', 'subject.cpp', dependencies: weft_dep)
+# The same, not position-independent.
+fixed = executable('diagnostics-subject-fixed', objects: subject.extract_all_objects(recursive: false), link_args: '-no-pie',
+                   link_language: 'cpp', dependencies: weft_dep)
 groups = ['Overflow']
 if has_symbolizer
   groups += 'Names'
@@ -36,6 +39,7 @@ foreach group : groups
     group.to_lower(),
     python,
     args: [files('subject_test.py'), subject, gdb_script, group],
+    depends: fixed,
     suite: 'diagnostics',
     timeout: 200,
   )

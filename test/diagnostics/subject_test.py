@@ -1,6 +1,7 @@
 """Runs subject.cpp as a child process and under gdb. Usage: subject_test.py SUBJECT GDB_SCRIPT [TEST...]"""
 
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -76,6 +77,14 @@ class Names(unittest.TestCase):
         self.assertRegex(output, r"(?s)squire.* KiB\n    [^\n]*(start_cast|operator\(\)).*reader")
         self.assertNotIn("weft::detail", output)
 
+    def test_the_offsets_in_a_stripped_programs_dump_lead_to_its_functions(self) -> None:
+        for program in (SUBJECT, SUBJECT + "-fixed"):
+            with self.subTest(program), tempfile.TemporaryDirectory() as folder:
+                stripped = os.path.join(folder, "stripped")
+                run("strip", "-o", stripped, program)
+                offsets = re.findall(r"stripped\+(0x\w+)", run(stripped, "dump")[1])
+                self.assertIn("swing_door", run("addr2line", "-f", "-e", program, "0", *offsets)[1])
+
 
 def gdb(commands: list[str], *files: str, guard: str = "") -> str:
     options = [word for command in commands for word in ("-ex", command)]
@@ -114,10 +123,11 @@ class Gdb(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             core = os.path.join(folder, "core")
             commands = ["weft list", "run debugger", *self.LOOK, f"gcore {core}", "bt", "continue"]
-            live = gdb(commands, SUBJECT, guard="mprotect")  # gcore gives up at the other kind of guard.
+            live = gdb(commands, SUBJECT)
             self.assertIn("run the program, or load a core file", live)
             self.check_look(live)
             self.assertRegex(live, r"(?s)Saved corefile.*call_debugger.*ended in frame 20\n")
+            self.assertLess(os.path.getsize(core), 64 << 20)
             self.check_look(gdb(list(self.LOOK), SUBJECT, core))
 
     def test_a_coroutine_that_has_overflowed_is_shown(self) -> None:

@@ -134,6 +134,15 @@ BOOST_AUTO_TEST_CASE(a_stop_is_a_slice_and_a_dump_is_none) {
     BOOST_TEST(outline() == "victim");
 }
 
+BOOST_AUTO_TEST_CASE(a_trace_outlives_the_name_of_a_file_in_a_plug_in) {
+    std::string file = "a/plug-in/that/is/unloaded.cpp";
+    scheduler.start_trace();
+    start_coroutine([] {}, SourceLocation{file.c_str(), 7});
+    std::ranges::fill(file, '?');
+    stop();
+    BOOST_TEST(outline().ends_with("unloaded.cpp:7"), outline());
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace weft::test

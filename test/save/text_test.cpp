@@ -59,6 +59,12 @@ BOOST_AUTO_TEST_CASE(a_save_that_an_editor_or_windows_has_rewritten_loads_the_sa
     for (const char c : json::parse(saved).dump(1, '\t', true) + '\n')
         c == '\n' ? rewritten += "\r\n" : rewritten += c;
     BOOST_TEST(play(rewritten) == rest);
+    const auto reloaded = [](const char* text) { return Progress::from_json(text).to_json(); };
+    BOOST_TEST(
+        reloaded(
+            R"({"steps":[{"values":[{"b":1,"a":2}],"done":1,"name":"x"}],"version":1,"format":"weft-save"})") ==
+        reloaded(
+            R"({"format":"weft-save","version":1,"steps":[{"name":"x","done":1,"values":[{"a":2,"b":1}]}]})"));
 }
 
 BOOST_AUTO_TEST_CASE(bad_text_is_refused_with_its_cause) {

@@ -1,5 +1,7 @@
 #include "support/fixture.hpp"
 
+#include <cmath>
+
 using namespace weft;
 using namespace weft::test;
 

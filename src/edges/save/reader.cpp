@@ -2,6 +2,7 @@
 
 #include "edges/save/builder.hpp"
 #include "edges/save/format.hpp"
+#include "edges/save/values.hpp"
 
 #include <weft/edges/progress.hpp>
 
@@ -19,6 +20,8 @@ constexpr std::size_t most_read_at_once = std::size_t{256} * 1024;
 [[noreturn]] void refuse(const std::string& why) {
     throw SaveError("weft: this save cannot be loaded: " + why + ".");
 }
+
+constexpr std::size_t most_sorted = 65'536;  // Sorting takes many times a value's size in memory.
 
 // Anything but an array or an object.
 struct Scalar {
@@ -79,6 +82,8 @@ public:
         } else if (is_kept()) {
             append_quoted(separated(), name);
             copy_ += ':';
+            may_be_unsorted_ = may_be_unsorted_ || name < last_key_;
+            last_key_ = std::move(name);
         }
         return true;
     }
@@ -109,6 +114,10 @@ private:
         return copy_;
     }
     void keep_value() {
+        // An editor may have reordered the keys. A small value is put back as it was written.
+        if (std::exchange(may_be_unsorted_, false) && is_kept() && copy_.size() <= most_sorted)
+            copy_ = value_text(parse_value(copy_));
+        last_key_.clear();
         if (level_ == 1) {
             require(!std::exchange(has_value_, true), "it has two values");
             if (is_kept()) builder_.script->root->add_value(copy_);
@@ -210,6 +219,8 @@ private:
     std::size_t copying_from_ = 0;  // the level at which the value under way began, or 0
     bool keeps_copy_ = false;
     std::string copy_;
+    std::string last_key_;
+    bool may_be_unsorted_ = false;
 
     bool is_ours_ = false;
     std::uint64_t version_ = 0;
