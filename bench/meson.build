@@ -60,6 +60,7 @@ weft_bench = executable(
   bench_sources,
   cpp_args: '-DBOOST_DISABLE_ASSERTS',
   dependencies: [weft_dep, google_benchmark, bench_boost, bench_fiber, bench_luajit, weft_save_dep, weft_inspector_dep],
+  override_options: ['unity=off'],  # The contenders mirror each other, name for name.
 )
 
 bench_python = find_program('python3', required: false)

@@ -66,7 +66,7 @@ def public_layer(file: Path) -> int:
 @cache
 def module_graph() -> dict[Path, set[Path]]:
     """A module is a header and the source of the same name."""
-    graph = defaultdict(set)
+    graph: dict[Path, set[Path]] = defaultdict(set)
     for file in FILES:
         graph[file.with_suffix("")] |= {target.with_suffix("") for target in targets(file)}
     return graph

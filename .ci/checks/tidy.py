@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every source that a build compiles: `tidy.py BUILD JOBS`."""
+"""Runs clang-tidy on every source that a build compiles, a unity file at a time: `tidy.py BUILD JOBS`."""
 
 import json
 import re
@@ -19,7 +19,7 @@ def main() -> None:
     entries = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = (build / entry["file"]).resolve()
-        if source.suffix == ".cpp" and not any(map(source.is_relative_to, [build, RELEASED])):
+        if source.suffix == ".cpp" and not source.is_relative_to(RELEASED):
             entries[source] = entry | {"command": UNWANTED_FLAGS.sub("", entry["command"])}
 
     with tempfile.TemporaryDirectory() as database:

@@ -5,9 +5,9 @@ build_dir=build-dev
 jobs=${WEFT_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 all_parts=(tests benchmarks examples http save inspector game)
 
-# Test sources compile three times faster together, since most of each is Boost.Test's headers.
-# shellcheck disable=SC2034  # for the sanitizer and matrix builds
-unity_tests=(-Dunity=on -Dunity_size=8)
+# Sources compile several times faster together. The main build keeps the library's apart, as users get them.
+# shellcheck disable=SC2034  # for the other builds
+unity=(-Dunity=on -Dunity_size=12)
 # EnTT is looked for where conda-forge's goes.
 # shellcheck disable=SC2154  # from install.sh
 common_options=("-Dpkg_config_path=$cache_dir/entt/lib/pkgconfig")

@@ -30,9 +30,10 @@ run_ruff() {
 run_mypy() { on_files '*.py' -- -n 1 mypy --config-file .ci/mypy.ini; }
 
 run_clang_tidy() {
-    prepare "${all_parts[@]}"
-    build "$build_dir" build.ninja
-    python3 .ci/checks/tidy.py "$build_dir" "$jobs"
+    need_parts "${all_parts[@]}"
+    configure build-tidy "${common_options[@]}" "${unity[@]}" -Dassertions=true
+    build build-tidy build.ninja
+    python3 .ci/checks/tidy.py build-tidy "$jobs"
 }
 
 lint() {

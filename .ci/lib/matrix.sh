@@ -18,13 +18,13 @@ test_build() {
             >"$directory/boost.ini"
     fi
     export CXXFLAGS="${CXXFLAGS:-} -isystem $boost/include"
-    # In a unity build g++ takes each test source for a header.
+    # In a unity build g++ takes each source for a header.
     [[ ${CXX:-} == clang* ]] || CXXFLAGS+=" -Wno-subobject-linkage"
     if [[ $machine == --native-file ]]; then
         export CXX="ccache $CXX" LDFLAGS="${LDFLAGS:-} -L$boost/lib -Wl,-rpath,$boost/lib"
     fi
     configure "$directory" "$machine" "$directory/boost.ini" -Dhttp=disabled -Dexamples=disabled \
-        -Dbenchmarks=disabled -Dinspector=disabled -Dassertions=true "${unity_tests[@]}" "$@"
+        -Dbenchmarks=disabled -Dinspector=disabled -Dassertions=true "${unity[@]}" "$@"
     test_unit_suite "$directory" --timeout-multiplier 10
 }
 

@@ -74,7 +74,7 @@ Generation& idle(GeneratorState* state) {
     careful_exit(self.fiber().context, self.driver);
 }
 
-[[noreturn]] WEFT_OPAQUE void enter(RawTransfer transfer) noexcept {
+[[noreturn]] WEFT_OPAQUE void enter_body(RawTransfer transfer) noexcept {
     Fiber::arrive(transfer);
     Generation& self = *innermost(this_thread());
     const auto body = [](void* state, void* /*unused*/) {
@@ -91,7 +91,7 @@ void begin(Generation& self) {
     self.plain_low = reinterpret_cast<std::uintptr_t>(self.fiber().stack.low);
     self.plain_size = self.fiber().stack.size;
     settle_float_flags();
-    self.fiber().prepare(self.lease, enter);
+    self.fiber().prepare(self.lease, enter_body);
     run_thread_hook();
     self.stage = Stage::Begun;
 }

@@ -10,6 +10,7 @@ diagnostics_test = executable(
   diagnostics_sources,
   cpp_args: has_symbolizer ? ['-g1', '-DWEFT_TEST_SYMBOLS'] : [],
   dependencies: [test_support_dep, json],
+  override_options: together,
 )
 test('diagnostics', diagnostics_test, suite: 'unit', timeout: 120)
 

@@ -10,6 +10,7 @@ faults_test = executable(
   'faults-test',
   files('allocator.cpp', 'scenarios.cpp', 'shortage_test.cpp', 'steady_state_test.cpp'),
   dependencies: test_support_dep,
+  override_options: together,
 )
 test('faults', faults_test, suite: 'unit', timeout: 300)
 test(

@@ -67,7 +67,7 @@ def check(folder: Path, compiler: str, level: str) -> bool:
     subprocess.run(
         [compiler, *flags, "-x", "c", "-c", HERE / "quick_stop_frames.c", "-o", c_part], check=True
     )
-    command = [compiler, *flags, "-std=c++20", f"-I{include}", f"-I{HERE}", folder / "chains.cpp", c_part]
+    command = [compiler, *flags, "-std=c++20", f"-I{include}", f"-I{HERE}", f"{folder}/chains.cpp", c_part]
     link = [*libraries, "-lboost_context", "-pthread", "-Wl,--wrap=__cxa_throw"]
     subprocess.run([*command, *link, "-o", program], check=True)
     result = subprocess.run([program], capture_output=True, text=True, check=False)

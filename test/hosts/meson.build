@@ -16,5 +16,11 @@ if host_machine.system() == 'linux' and get_option('b_sanitize') == 'none' and n
   hosts_sources += files('process_test.cpp')
 endif
 
-hosts_test = executable('hosts-test', hosts_sources, link_with: without_exceptions, dependencies: [test_support_dep, lua])
+hosts_test = executable(
+  'hosts-test',
+  hosts_sources,
+  link_with: without_exceptions,
+  dependencies: [test_support_dep, lua],
+  override_options: together,
+)
 test('hosts', hosts_test, suite: 'unit', timeout: 120)

@@ -21,5 +21,6 @@ http_test = executable(
   'http-test',
   files('lifetime_test.cpp', 'odd_servers_test.cpp', 'safety_test.cpp', 'server.cpp', 'transfer_test.cpp'),
   dependencies: [test_support_dep, weft_http_dep, resolver_dep, http_server_deps, zlib],
+  override_options: together,
 )
 test('http', http_test, args: ['--', exiting_program], suite: 'unit', timeout: 120)

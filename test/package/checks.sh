@@ -16,7 +16,7 @@ run_core() {
     local printed
     printed=$("$1")
     expect "the version in the macros" "$printed" "$version $version"
-    grep -q -e '-fstack-clash-protection.*core\.cpp' "$2" || die "the user's code lacks -fstack-clash-protection"
+    grep -qE -e '-fstack-clash-protection.*\bcore[./]' "$2" || die "the user's code lacks -fstack-clash-protection"
     if ldd "$1" | grep libcurl; then die "the core links libcurl"; fi
 }
 
@@ -57,7 +57,7 @@ cmake_with() {
 as_subproject() {
     mkdir -p subprojects
     { cat && printf '[provide]\ndependency_names = weft, weft-http, weft-save\n'; } >subprojects/weft.wrap
-    configure build --wrap-mode=forcefallback
+    configure build --wrap-mode=forcefallback "${unity[@]}"
     build build
     run_core build/core build/compile_commands.json
     run_http build/http
@@ -89,7 +89,7 @@ by_cmake() {
 by_fetch_content() {
     local source=("-DGIT_URL=file://$PWD" "-DGIT_COMMIT=$(git rev-parse HEAD)")
     enter_project fetch-content
-    cmake_with "" "${source[@]}" "-DPARTS=http;save" --no-warn-unused-cli
+    cmake_with "" "${source[@]}" "-DPARTS=http;save" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 --no-warn-unused-cli
     run_http build/http
     build/save
     if ldd build/core | grep boost; then die "weft has not used the parent's Boost"; fi
@@ -155,13 +155,15 @@ sdl2-config = 'false'
 boost_includedir = '/usr/include'
 boost_librarydir = '$PWD/lib'
 END
-    PKG_CONFIG_LIBDIR=/nonexistent meson setup --native-file bare.ini -Dbuildtype=plain build-weft "weft-$version" |
+    # In the same place and with the same flags as the main build, so that ccache serves it.
+    local directory=weft-$version/build
+    PKG_CONFIG_LIBDIR=/nonexistent meson setup --native-file bare.ini -Dwerror=true "$directory" "weft-$version" |
         tee setup.log | grep -i dependency
     if grep -Ei 'dependency.*(curl|sdl2|benchmark|unit_test).*found: YES' setup.log; then
         die "an optional library was not hidden"
     fi
-    meson compile -C build-weft -j "$jobs" weft
-    install_and_move build-weft "$scratch/core"
+    meson compile -C "$directory" -j "$jobs" weft
+    install_and_move "$directory" "$scratch/core"
     compile_with "$scratch/core" weft core.cpp -o core
     run_core ./core command
     cmake_with "$scratch/core" -DCMAKE_DISABLE_FIND_PACKAGE_CURL=ON --no-warn-unused-cli

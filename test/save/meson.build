@@ -6,5 +6,6 @@ save_test = executable(
   'save-test',
   files('exactness_test.cpp', 'steps_test.cpp', 'text_test.cpp'),
   dependencies: [test_support_dep, weft_save_dep],
+  override_options: together,
 )
 test('save', save_test, workdir: meson.current_source_dir(), suite: 'unit', timeout: 200)

@@ -17,5 +17,6 @@ scheduling_test = executable(
   ),
   include_directories: private_include,
   dependencies: test_support_dep,
+  override_options: together,
 )
 test('scheduling', scheduling_test, suite: 'unit', timeout: 120)

@@ -16,5 +16,6 @@ vocabulary_test = executable(
     'unity_scripts_test.cpp',
   ),
   dependencies: test_support_dep,
+  override_options: together,
 )
 test('vocabulary', vocabulary_test, suite: 'unit', timeout: 120)

@@ -6,7 +6,7 @@ namespace weft::detail {
 namespace {
 
 // It is on the starter's stack, and the new coroutine finds it as its resumer.
-struct Start : Context {
+struct Startup : Context {
     Task* task;
     const Launch* request;
     const Task* locals_from;
@@ -30,7 +30,7 @@ WEFT_NOINLINE bool copy_locals(Task& self, const Task& from) noexcept {
 
 [[noreturn]] WEFT_OPAQUE void enter(RawTransfer transfer) noexcept {
     Fiber::arrive(transfer);
-    auto& start = static_cast<Start&>(*static_cast<Context*>(from_raw(transfer).place));
+    auto& start = static_cast<Startup&>(*static_cast<Context*>(from_raw(transfer).place));
     Task& self = *start.task;
     Result& result = *self.result;
     Fiber::Ending ending = Fiber::Ending::Threw;
@@ -80,7 +80,7 @@ WEFT_ALWAYS_INLINE inline StackPool& make_room(TaskSet& set, const Launch& reque
 }
 
 // What a coroutine takes from the one that starts it, and from the one that it is a part of.
-WEFT_NOINLINE void inherit(Task& task, Task* starter, Start& start) noexcept {
+WEFT_NOINLINE void inherit(Task& task, Task* starter, Startup& start) noexcept {
     if (starter != nullptr) {
         task.starter_id = starter->id;
         if (start.request->is_call) task.caller = starter;
@@ -131,7 +131,7 @@ WEFT_OPAQUE void launch(Group& group, const Launch& request, Coroutine<>& handle
         result.deferred = request.options->deferred;
     }
 
-    Start start;
+    Startup start;
     start.task = &task;
     start.request = &request;
     start.locals_from = nullptr;

@@ -151,8 +151,9 @@ void Skip::pass_over_idle_frames(const FrameStep& step) {
     if (count == 0) return;
     const Clocks& clocks = timeline.clocks;
     const double latest = std::max(clocks.now(ClockId::Game), clocks.now(ClockId::Unscaled));
+    const std::uint64_t frames_left = (Clocks::last_frame - clocks.frame()) / step.frames;
     const double room = std::min((Clocks::last_time - latest) / std::max(step.game, step.unscaled),
-                                 static_cast<double>((Clocks::last_frame - clocks.frame()) / step.frames));
+                                 static_cast<double>(frames_left));
     count = std::min(count, static_cast<std::uint64_t>(std::max(room, 0.0)));
     if (step.game == 0 || !members.needing(Need::Outside).empty()) {
         count = std::min(count, budget_.idle_frames_left());
