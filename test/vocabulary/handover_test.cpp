@@ -124,16 +124,4 @@ BOOST_AUTO_TEST_CASE(a_helper_that_a_destructor_calls_can_say_so_and_is_not_give
     BOOST_TEST(take_log() == "~outer");
 }
 
-BOOST_AUTO_TEST_CASE(every_easing_gives_exactly_0_and_1_at_its_ends) {
-    using namespace easing;
-    for (const auto curve :
-         {linear,         smoothstep,  in_quad,     out_quad,     in_out_quad, in_cubic,    out_cubic,
-          in_out_cubic,   in_quart,    out_quart,   in_out_quart, in_quint,    out_quint,   in_out_quint,
-          in_sine,        out_sine,    in_out_sine, in_expo,      out_expo,    in_out_expo, in_circ,
-          out_circ,       in_out_circ, in_back,     out_back,     in_out_back, in_elastic,  out_elastic,
-          in_out_elastic, in_bounce,   out_bounce,  in_out_bounce}) {
-        BOOST_TEST((curve(0) == 0.0 && curve(1) == 1.0));
-    }
-}
-
 BOOST_AUTO_TEST_SUITE_END()

@@ -70,7 +70,7 @@ BOOST_AUTO_TEST_CASE(a_tween_moves_floats_and_vectors_and_a_stop_leaves_them_par
     BOOST_TEST(place == std::complex<float>(3, 3));
 }
 
-BOOST_AUTO_TEST_CASE(every_easing_curve_runs_from_zero_to_one_without_a_jump) {
+BOOST_AUTO_TEST_CASE(every_easing_curve_runs_from_exactly_zero_to_exactly_one_without_a_jump) {
     using namespace easing;
     for (const auto curve :
          {linear,         smoothstep,  in_quad,     out_quad,     in_out_quad, in_cubic,    out_cubic,
@@ -78,7 +78,7 @@ BOOST_AUTO_TEST_CASE(every_easing_curve_runs_from_zero_to_one_without_a_jump) {
           in_sine,        out_sine,    in_out_sine, in_expo,      out_expo,    in_out_expo, in_circ,
           out_circ,       in_out_circ, in_back,     out_back,     in_out_back, in_elastic,  out_elastic,
           in_out_elastic, in_bounce,   out_bounce,  in_out_bounce}) {
-        BOOST_TEST(std::abs(curve(0)) + std::abs(curve(1) - 1) < 1e-12);
+        BOOST_TEST((curve(0) == 0 && curve(1) == 1));
         double largest_step = 0;
         for (int n = 0; n < 1000; ++n) {
             largest_step = std::max(largest_step, std::abs(curve((n + 1) / 1000.0) - curve(n / 1000.0)));

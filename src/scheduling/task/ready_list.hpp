@@ -81,20 +81,20 @@ private:
 
 // Fetches what resuming will touch: the record of a coroutine far ahead, and the frames of a nearer one,
 // whose record has arrived by now.
-WEFT_ALWAYS_INLINE inline void prefetch_tasks(const HotTask* near, const HotTask* far) noexcept {
-    WEFT_PREFETCH(far);
-    prefetch_lines(near->fiber.context.stopped_at, 2);
+WEFT_ALWAYS_INLINE inline void prefetch_tasks(const HotTask* close, const HotTask* distant) noexcept {
+    WEFT_PREFETCH(distant);
+    prefetch_lines(close->fiber.context.stopped_at, 2);
 }
 
 // The same off the plain path, where a coroutine is likely to end or to leave other waits, and so to touch
 // its whole record and more frames.
-WEFT_ALWAYS_INLINE inline void prefetch_whole_tasks(const HotTask* near, const HotTask* far) noexcept {
+WEFT_ALWAYS_INLINE inline void prefetch_whole_tasks(const HotTask* close, const HotTask* distant) noexcept {
     constexpr std::size_t most_frame_lines = 12;
-    WEFT_PREFETCH(far);
-    if (near->is(RunState::Absent)) return;
-    prefetch_lines(near, Task::usual_lines);
-    const auto* frames = static_cast<const std::byte*>(near->fiber.context.stopped_at) - 128;
-    const auto depth = reinterpret_cast<std::uintptr_t>(near) - reinterpret_cast<std::uintptr_t>(frames);
+    WEFT_PREFETCH(distant);
+    if (close->is(RunState::Absent)) return;
+    prefetch_lines(close, Task::usual_lines);
+    const auto* frames = static_cast<const std::byte*>(close->fiber.context.stopped_at) - 128;
+    const auto depth = reinterpret_cast<std::uintptr_t>(close) - reinterpret_cast<std::uintptr_t>(frames);
     prefetch_lines(frames, std::min<std::size_t>(depth / 64 + 1, most_frame_lines));
 }
 
