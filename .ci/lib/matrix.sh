@@ -38,14 +38,15 @@ test_newest_libraries() {
     mkdir -p "$directory/found"
     ln -sf "$curl/include/curl" "$curl"/lib/libcurl.so* "$imgui"/include/im*.h "$imgui/lib/libimgui.so" "$directory/found"
     for name in curl:libcurl imgui:imgui; do
-        printf 'Name: %s\nDescription: newest\nVersion: 99\nCflags: -I%s\nLibs: -L%s -l%s -Wl,--allow-shlib-undefined,-rpath,%s\n' \
-            "${name#*:}" "$PWD/$directory/found" "$PWD/$directory/found" "${name%:*}" "$cache_dir/${name#*:}/lib" \
+        printf 'Name: %s\nDescription: newest\nVersion: 99\nCflags: -I%s\nLibs: -L%s -l%s -Wl,--allow-shlib-undefined\n' \
+            "${name#*:}" "$PWD/$directory/found" "$PWD/$directory/found" "${name%:*}" \
             >"$directory/found/${name#*:}.pc"
     done
     CXX="ccache g++" configure "$directory" -Dbuildtype=plain -Dauto_features=disabled -D{tests,http,inspector}=enabled \
         "-Dpkg_config_path=$PWD/$directory/found"
     build "$directory" test/http/{http-test,exiting-program} test/inspector/inspector-test
-    run_tests "$directory" http inspector
+    run_tests "$directory" http --wrapper "env LD_LIBRARY_PATH=$curl/lib"
+    run_tests "$directory" inspector --wrapper "env LD_LIBRARY_PATH=$imgui/lib"
 }
 
 # There is no Mac to run it on, so this compiles the core and weft-save, and links a program.

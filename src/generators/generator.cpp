@@ -265,7 +265,7 @@ void yield_break() {
         detail::Task& self = detail::running_task("yield_break() was called");
         if (!self.fiber.has_seen_stop()) self.stop.note_break();
         stop(self, detail::Stop::Polite);
-        accept_stop();
+        static_cast<void>(self.fiber.count_stop());
     }
     throw detail::BreakSignal{};
 }

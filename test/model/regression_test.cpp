@@ -15,6 +15,24 @@ struct SlowToLeave {
     }
 };
 
+BOOST_AUTO_TEST_CASE(a_swallowed_yield_break_does_not_put_an_overridden_shield_back) {
+    Owner().start_coroutine([&] {
+        const Shield shield;
+        try {
+            {
+                const Shield inner(InDestructor{});
+                yield_();
+            }
+            yield_break();
+        } catch (const StopSignal&) {
+            note("broke");
+        }
+        yield_();
+        note("ran on");
+    });
+    BOOST_TEST(take_log() == "broke");
+}
+
 BOOST_AUTO_TEST_CASE(a_destroyed_owner_overrides_a_shield_around_a_destructor_that_was_waiting) {
     std::optional<Owner> owner(std::in_place);
     const Coroutine<> script = owner->start_coroutine([&] {

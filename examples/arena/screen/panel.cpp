@@ -67,6 +67,7 @@ void Panel::draw() {
     io.KeysDown[0] = std::exchange(erased_, false);
 #endif
     ImGui::NewFrame();
+    ImGui::SetNextWindowPos({12, 330}, ImGuiCond_FirstUseEver);
     inspector_.draw(&open);
     ImGui::Render();
     const ImDrawData& lists = *ImGui::GetDrawData();

@@ -44,12 +44,13 @@ public:
     /// signature: a function, or a lambda with no `auto` parameter.
     template <class F>
     requires(!std::is_member_pointer_v<F>) void register_coroutine(std::string name, F function) {
-        static_assert(
-            requires { detail::parameters_of(function); },
-            "weft: register_coroutine needs a function with one signature. Wrap a std::bind or a generic "
-            "lambda "
-            "in a lambda whose parameters have plain types.");
-        add_named(std::move(name), decltype(detail::parameters_of(function))::script(std::move(function)));
+        constexpr bool has_one_signature = requires { detail::parameters_of(function); };
+        static_assert(has_one_signature,
+                      "weft: register_coroutine needs a function with one signature. Wrap a std::bind or a "
+                      "generic lambda in a lambda whose parameters have plain types.");
+        if constexpr (has_one_signature)
+            add_named(std::move(name),
+                      decltype(detail::parameters_of(function))::script(std::move(function)));
     }
 
     /// Registers a member function of the Behaviour that this is.

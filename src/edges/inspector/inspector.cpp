@@ -21,6 +21,7 @@ namespace {
 
 constexpr std::size_t work_per_frame = 250;  // coroutines to describe, to place in the tree, and to time
 constexpr std::size_t most_errors = 100;
+constexpr std::size_t crowd = 100;
 
 enum Column { Name, Id, State, WaitingFor, Where, Left, Cpu, Position, ColumnCount };
 constexpr std::array<const char*, ColumnCount> headings{"name", "id",   "state",    "waiting for",
@@ -134,6 +135,7 @@ public:
         const OwnerInfo* owner;  // One of these two is null.
         Entry* entry;
         int depth;
+        bool is_folded = false;
     };
 
     explicit Tree(Scheduler& scheduler) : scheduler_(scheduler) {}
@@ -157,7 +159,7 @@ public:
     Entries entries;
     std::vector<Row> rows;
     std::vector<std::vector<std::uint64_t>> deadlocks;
-    std::unordered_set<std::uint64_t> closed_owners;
+    std::unordered_set<std::uint64_t> toggled_owners;  // A crowded one begins folded, and any other open.
     ImGuiTextFilter filter;
     int sort_column = Id;
     bool descending = false;
@@ -230,13 +232,16 @@ private:
         };
         rows.clear();
         for (open(0, 0); !pending.empty();) {
-            const Row row = rows.emplace_back(pending.back());
+            Row& row = rows.emplace_back(pending.back());
             pending.pop_back();
             if (row.entry != nullptr) {
                 open(2 * row.entry->info.id + 1, row.depth + 1);
-            } else if (!closed_owners.contains(row.owner->id)) {
-                open(2 * row.owner->id, row.depth + 1);
+                continue;
             }
+            const auto inside = beneath.find(2 * row.owner->id);
+            const bool is_crowded = inside != beneath.end() && inside->second.size() > crowd;
+            row.is_folded = is_crowded != toggled_owners.contains(row.owner->id);
+            if (!row.is_folded) open(2 * row.owner->id, row.depth + 1);
         }
     }
 
@@ -286,9 +291,11 @@ private:
         constexpr ImGuiTableFlags flags = ImGuiTableFlags_Sortable | ImGuiTableFlags_ScrollY |
                                           ImGuiTableFlags_RowBg | ImGuiTableFlags_Resizable |
                                           ImGuiTableFlags_SizingStretchProp;
+        const float share =
+            selected_ == 0 && errors_.lines.empty() && tree_.deadlocks.empty() ? 0.97F : 0.65F;
         constexpr std::array<float, ColumnCount> widths{5, 1.3F, 2, 6, 4, 2, 2.2F, 6};
         if (!ImGui::BeginTable("coroutines", ColumnCount, flags,
-                               {0, 0.68F * ImGui::GetContentRegionAvail().y}))
+                               {0, share * ImGui::GetContentRegionAvail().y}))
             return;
         ImGui::TableSetupScrollFreeze(0, 1);
         for (std::size_t column = 0; column != ColumnCount; ++column)
@@ -319,7 +326,7 @@ private:
                                                ImGuiSelectableFlags_SpanAllColumns);
         ImGui::PopID();
         ImGui::SameLine(0, static_cast<float>(row.depth) * ImGui::GetFontSize());
-        if (row.owner != nullptr) return draw_owner(*row.owner, clicked);
+        if (row.owner != nullptr) return draw_owner(*row.owner, row.is_folded, clicked);
         if (clicked) selected_ = id, stack_is_of_.clear();
 
         const bool is_live = tree_.describe(*row.entry);
@@ -337,10 +344,10 @@ private:
         cell(info.position);
     }
 
-    void draw_owner(const OwnerInfo& owner, bool clicked) {
-        if (clicked && tree_.closed_owners.erase(owner.id) == 0) tree_.closed_owners.insert(owner.id);
+    void draw_owner(const OwnerInfo& owner, bool is_folded, bool clicked) {
+        if (clicked && tree_.toggled_owners.erase(owner.id) == 0) tree_.toggled_owners.insert(owner.id);
         if (clicked) tree_.invalidate();
-        ImGui::TextColored({0.5F, 0.9F, 0.8F, 1}, "%c %s", tree_.closed_owners.contains(owner.id) ? '+' : '-',
+        ImGui::TextColored({0.5F, 0.9F, 0.8F, 1}, "%c %s", is_folded ? '+' : '-',
                            owner.name.empty() ? "owner" : owner.name.c_str());
         cell(std::to_string(owner.id));
         cell(!owner.active ? "inactive" : owner.paused ? "paused" : "");
@@ -388,7 +395,7 @@ Inspector::~Inspector() = default;
 
 void Inspector::draw(bool* open) {
     if (open != nullptr && !*open) return;
-    ImGui::SetNextWindowSize({76 * ImGui::GetFontSize(), 38 * ImGui::GetFontSize()}, ImGuiCond_FirstUseEver);
+    ImGui::SetNextWindowSize({76 * ImGui::GetFontSize(), 26 * ImGui::GetFontSize()}, ImGuiCond_FirstUseEver);
     if (ImGui::Begin("weft", open)) window_->draw();
     ImGui::End();
 }
