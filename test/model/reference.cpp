@@ -240,7 +240,10 @@ void Reference::stop_all(Group* group, bool forced) {
 void Reference::close_scope(Task& task, Group& scope) {
     task.closing = false;
     ++scope.stopping;
+    const bool was_forced = task.forced;
     stop_all(&scope, task.forced || !task.is_coroutine);
+    if (task.forced && !was_forced)
+        stop_all(&scope, true);  // A child's unwinding has destroyed the task's owner.
     const std::vector<Task*> left = alive(&scope);
     if (left.empty() || !task.is_coroutine) return;
 

@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::size_t work_per_frame = 250;  // coroutines to describe, to place in the tree, and to time
 constexpr std::size_t most_errors = 100;
-constexpr std::size_t crowd = 100;
+constexpr std::size_t crowd = 20;
 
 enum Column { Name, Id, State, WaitingFor, Where, Left, Cpu, Position, ColumnCount };
 constexpr std::array<const char*, ColumnCount> headings{"name", "id",   "state",    "waiting for",
@@ -331,7 +331,9 @@ private:
 
         const bool is_live = tree_.describe(*row.entry);
         const CoroutineInfo& info = row.entry->info;
-        text(info.name.empty() ? brief(info.started_at) : info.name);
+        text(!info.name.empty()             ? info.name
+             : info.started_at.file.empty() ? "unnamed"
+                                            : brief(info.started_at));
         cell(std::to_string(id));
         cell(is_live ? row.entry->state() : "done");
         if (!is_live) return;
