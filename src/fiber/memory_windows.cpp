@@ -59,7 +59,8 @@ bool guards_take_mappings() noexcept {
 }
 
 Reservation reserve(std::size_t size) {
-    void* start = VirtualAlloc(nullptr, size, MEM_RESERVE, PAGE_NOACCESS);
+    // The pages that a stack grows into take this protection.
+    void* start = VirtualAlloc(nullptr, size, MEM_RESERVE, PAGE_READWRITE);
     if (start == nullptr) refuse("reserve", "The process is out of address space");
     return {static_cast<std::byte*>(start), size};
 }

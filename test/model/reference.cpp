@@ -215,7 +215,8 @@ void Reference::stop(Task& task, bool forced) {
 }
 
 bool Reference::stop_can_reach(const Task& task) {
-    return task.forced || (task.shields == 0 && task.destructors == 0 && !task.closing);
+    if (task.closing) return task.forced && !task.has_forced_scope;
+    return task.forced || (task.shields == 0 && task.destructors == 0);
 }
 
 void Reference::deliver_stop(Task& task, bool nested) {
@@ -248,6 +249,7 @@ void Reference::close_scope(Task& task, Group& scope) {
     if (left.empty() || !task.is_coroutine) return;
 
     task.closing = true;
+    task.has_forced_scope = task.forced;
     task.steps.push_back({[this, &task, &scope] { close_scope(task, scope); }, true});
     wait(task, {{.kind = Wait::OnEnd, .awaited = handle_of(*left[0])}});
 }
@@ -259,6 +261,7 @@ void Reference::shut_down() {
             if (task->state != State::Running) continue;
             if (task->shields != 0 && task->destructors == 0 && !task->closing)
                 trace.reports.push_back(Misuse);
+            task->has_forced_scope = false;  // No pass will come to wake it.
             stop(*task, true);
         }
     }

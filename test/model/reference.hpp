@@ -56,6 +56,7 @@ struct Task {
     bool saw_stop = false;
     bool broke = false;
     bool closing = false;  // waiting for a scope
+    bool has_forced_scope = false;
 
     bool unread = false;
     bool is_arm = false;  // of a race or when_all under way, which may yet throw its error

@@ -22,11 +22,10 @@ public:
     Progress(const Progress& other);
     /// Takes over, even in mid-run. The other is as if new.
     Progress(Progress&& other) noexcept = default;
-    /// As the constructors.
-    Progress& operator=(Progress other) noexcept {
-        script_.swap(other.script_);
-        return *this;
-    }
+    /// As the copy constructor.
+    Progress& operator=(const Progress& other) { return *this = Progress(other); }
+    /// As the move constructor.
+    Progress& operator=(Progress&& other) noexcept = default;
     /// A script that is running goes on, and is no longer recorded anywhere.
     ~Progress() = default;
 

@@ -165,8 +165,10 @@ public:
     /// Leaves `other` empty.
     BehaviourRef(BehaviourRef&& other) noexcept : life_(std::exchange(other.life_, nullptr)) {}
     /// Refers to the same behaviour.
-    BehaviourRef& operator=(BehaviourRef other) noexcept {
-        std::swap(life_, other.life_);
+    BehaviourRef& operator=(const BehaviourRef& other) noexcept {
+        if (this == &other) return *this;
+        BehaviourRef copy(other);
+        std::swap(life_, copy.life_);
         return *this;
     }
     /// Destroys nothing.

@@ -183,7 +183,9 @@ std::vector<CodePlace> find_user_calls(std::uintptr_t address) {
 
 bool is_library_file(std::string_view file) {
     constexpr std::string_view this_file = __FILE__;
-    constexpr std::string_view sources = this_file.substr(0, this_file.rfind("edges"));
+    // A unity build names its sources by the build folder's whole path, and its headers from there.
+    constexpr std::size_t relative = this_file.find("../") != this_file.npos ? this_file.find("../") : 0;
+    constexpr std::string_view sources = this_file.substr(relative, this_file.rfind("edges") - relative);
     const auto under = [file](std::string_view root, std::string_view folder) {
         return file.find(std::string(root).append(folder)) != std::string_view::npos;
     };

@@ -5,7 +5,7 @@
 
 namespace weft::detail {
 
-constinit HotTask ReadyList::gap(&gap);
+alignas(Task) constinit HotTask ReadyList::gap(&gap);
 constinit HotTask* const ReadyList::only_gap = &gap;
 
 void ReadyList::reserve(std::size_t count) {

@@ -16,7 +16,7 @@ public:
     static constexpr std::uint32_t lookahead = 16;
 
     // What gaps and the places past the end point to.
-    static HotTask gap;
+    alignas(Task) static HotTask gap;
     static HotTask* const only_gap;
 
     [[nodiscard]] bool empty() const noexcept { return head_ == size_; }

@@ -86,8 +86,9 @@ public:
     ResultRef() noexcept = default;
     explicit ResultRef(Result& result) noexcept : result_(&result) { ++result.references; }
     ResultRef(ResultRef&& other) noexcept : result_(std::exchange(other.result_, nullptr)) {}
-    ResultRef& operator=(ResultRef other) noexcept {
-        std::swap(result_, other.result_);
+    ResultRef& operator=(ResultRef&& other) noexcept {
+        ResultRef taken(std::move(other));  // clang 14 would never destroy a parameter made by `= {}`.
+        std::swap(result_, taken.result_);
         return *this;
     }
     ~ResultRef() {
