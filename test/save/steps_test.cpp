@@ -110,8 +110,8 @@ BOOST_AUTO_TEST_CASE(a_value_that_no_longer_fits_its_type_names_its_step) {
 
 BOOST_AUTO_TEST_CASE(names_and_values_come_back_exactly) {
     const std::string awkward = std::string("\"},\\\n/\xc3\xa9\xf0\x9f\x8e\xae") + '\0';
-    const auto values = std::tuple(awkward, 0.1 + 0.2, 5e-324, UINT64_MAX, INT64_MIN,
-                                   std::map<std::string, bool>{{awkward, true}});
+    auto values = std::tuple(awkward, 0.1 + 0.2, 5e-324, UINT64_MAX, INT64_MIN,
+                             std::map<std::string, bool>{{awkward, true}});
     play([&] {
         step(awkward, [&] { return values; }), step("none", [] { return std::optional<int>(); }),
             wait_for_ever();

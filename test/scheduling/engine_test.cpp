@@ -28,6 +28,7 @@ public:
 private:
     struct Zones : std::vector<std::string> {
         Zones() = default;
+        // NOLINTNEXTLINE(bugprone-copy-constructor-init): a child begins with no zones
         Zones(const Zones& /*starters*/) : std::vector<std::string>() {}
     };
 
