@@ -7,7 +7,7 @@
 namespace arena {
 namespace {
 
-constexpr int width = static_cast<int>(screen_size.x), height = static_cast<int>(screen_size.y);
+constexpr int window_width = static_cast<int>(screen_size.x), window_height = static_cast<int>(screen_size.y);
 
 void draw(Canvas& canvas, Panel& panel, const Game& game) {
     draw_scene(canvas, game.world());
@@ -44,8 +44,8 @@ Window::Video::Video() {
 }
 
 Window::Window(Game& game)
-    : window_(own(SDL_CreateWindow("weft arena", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, width,
-                                   height, SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI),
+    : window_(own(SDL_CreateWindow("weft arena", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, window_width,
+                                   window_height, SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI),
                   SDL_DestroyWindow, "a window")),
       renderer_(own(SDL_CreateRenderer(window_.get(), -1, SDL_RENDERER_PRESENTVSYNC), SDL_DestroyRenderer,
                     "a renderer")),
@@ -77,9 +77,9 @@ double Window::show(const Game& game) {
 }
 
 void save_screenshot(Game& game, const std::string& path, bool with_inspector) {
-    const auto surface =
-        own(SDL_CreateRGBSurfaceWithFormat(0, 2 * width, 2 * height, 32, SDL_PIXELFORMAT_RGB888),
-            SDL_FreeSurface, "an image");
+    const auto surface = own(
+        SDL_CreateRGBSurfaceWithFormat(0, 2 * window_width, 2 * window_height, 32, SDL_PIXELFORMAT_RGB888),
+        SDL_FreeSurface, "an image");
     const auto renderer = own(SDL_CreateSoftwareRenderer(surface.get()), SDL_DestroyRenderer, "a renderer");
     Canvas canvas(renderer.get());
     Panel panel(renderer.get(), game.scheduler());
