@@ -1,6 +1,7 @@
 #include "faults/allocator.hpp"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -46,6 +47,21 @@ long try_call(long number, Args... args) noexcept {
 }  // namespace
 
 Usage usage() noexcept { return used; }
+
+// A std::thread would allocate.
+void go_on_in_another_thread(void (*function)(void*) noexcept, void* argument) noexcept {
+    auto body = [&, &usage_there = used, shortage_there = shortage] {
+        used = usage_there;
+        shortage = shortage_there;
+        function(argument);
+        usage_there = used;
+        shortage = nullptr;
+    };
+    const auto enter = [](void* call) -> void* { return (*static_cast<decltype(body)*>(call))(), nullptr; };
+    pthread_t thread{};
+    if (pthread_create(&thread, nullptr, enter, &body) != 0 || pthread_join(thread, nullptr) != 0)
+        std::abort();
+}
 
 Shortage::Shortage(Resource resource, int granted, bool for_good) noexcept
     : resource_(resource), granted_(granted), for_good_(for_good) {

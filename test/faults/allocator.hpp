@@ -39,4 +39,7 @@ private:
     bool struck_ = false;
 };
 
+// Runs `function` on a new thread, under this one's shortage and on its account, and waits for it.
+void go_on_in_another_thread(void (*function)(void*) noexcept, void* argument) noexcept;
+
 }  // namespace weft::test

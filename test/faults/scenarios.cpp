@@ -262,10 +262,20 @@ bool messages() {
     return first_of(receive, send).index() == 0 && heard.receive() == long_text;
 }
 
+bool tweens() {
+    const auto value = std::make_shared<std::vector<double>>();
+    PinnedOwner scope;
+    const auto setter = [value, witness = Witness()](double next) { value->push_back(next); };
+    const Coroutine<> fixed = scope.start_coroutine([&] { tween_with<FixedTime>(setter, 0.0, 1.0, 0.05); });
+    tween_with(setter, 2.0, 3.0, 0.1);
+    fixed.join();
+    return value->back() == 3 && std::ranges::count(*value, 1.0) == 1;
+}
+
 }  // namespace
 
 std::span<const Scenario> scenarios() {
-    static constexpr std::array<Scenario, 14> all{{
+    static constexpr std::array<Scenario, 19> all{{
         {"starts", starts},
         {"timers", timers},
         {"pauses", pauses},
@@ -280,6 +290,11 @@ std::span<const Scenario> scenarios() {
         {"skips", skips},
         {"lifetimes", lifetimes},
         {"messages", messages},
+        {"tweens", tweens},
+        {"timers, in halves", timers, Scenario::Engine::InHalves},
+        {"behaviours, in halves", behaviours, Scenario::Engine::InHalves},
+        {"lifetimes, on any thread", lifetimes, Scenario::Engine::OnAnyThread},
+        {"messages, on any thread", messages, Scenario::Engine::OnAnyThread},
     }};
     return all;
 }

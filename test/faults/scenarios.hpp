@@ -9,6 +9,7 @@ namespace weft::test {
 struct Scenario {
     const char* name;
     bool (*script)();
+    enum class Engine { Plain, InHalves, OnAnyThread } engine = Engine::Plain;
 };
 
 std::span<const Scenario> scenarios();

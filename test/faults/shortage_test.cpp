@@ -23,8 +23,8 @@ public:
                                      .executor = [](const std::function<void()>& job) { job(); }});
             }
             script_ = scheduler_->start_coroutine(scenario_.script);
-            while (--frames > 0 && scheduler_->coroutine_count() != 0) scheduler_->tick(dt);
-            scheduler_->tick(dt);  // An error may be reported a frame after it.
+            while (--frames > 0 && scheduler_->coroutine_count() != 0) tick();
+            tick();  // An error may be reported a frame after it.
             return script_.is_done() && script_.value();
         } catch (...) {
             record(std::current_exception());
@@ -44,6 +44,33 @@ public:
     std::exception_ptr other_error;
 
 private:
+    void tick() {
+        if (scenario_.engine == Scenario::Engine::Plain) return scheduler_->tick(dt);
+        if (scenario_.engine == Scenario::Engine::InHalves) return tick_in_halves();
+        go_on_in_another_thread(
+            [](void* trial) noexcept {
+                Trial& self = *static_cast<Trial*>(trial);
+                try {
+                    self.scheduler_->move_to_this_thread();
+                    self.scheduler_->tick(dt);
+                } catch (...) {
+                    self.record(std::current_exception());
+                }
+            },
+            this);
+        scheduler_->move_to_this_thread();
+    }
+
+    void tick_in_halves() {
+        const auto run = [this](Phase phase) {
+            scheduler_->run_callbacks(phase);
+            scheduler_->run_waiters(phase);
+        };
+        scheduler_->begin_frame(dt);
+        while (scheduler_->begin_fixed_step()) run(Phase::FixedUpdate);
+        for (const Phase phase : {Phase::Update, Phase::LateUpdate, Phase::EndOfFrame}) run(phase);
+    }
+
     void record(const std::exception_ptr& error) noexcept {
         try {
             std::rethrow_exception(error);

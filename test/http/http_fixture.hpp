@@ -2,6 +2,7 @@
 
 #include "server.hpp"
 #include "support/fixture.hpp"
+#include "support/threads.hpp"
 
 #include <weft/www.hpp>
 
@@ -30,14 +31,6 @@ public:
         folder = pattern;
     }
     ~HttpFixture() { std::filesystem::remove_all(folder); }
-
-    // Other threads work in real time. The limit only turns a hang into a failure.
-    template <class Condition>
-    static void await(Condition condition) {
-        for (int turns = 60'000; !condition(); std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
-            if (--turns == 0) BOOST_FAIL("it never happened");
-        }
-    }
 
     void tick_until_done(const Coroutine<>& coroutine) {
         await([&] { return tick(), coroutine.is_done(); });

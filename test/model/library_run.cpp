@@ -146,24 +146,6 @@ Coroutine<> LibraryRun::start(const Statement& statement, Owner* scope) {
     return owner(statement.b, scope).start_coroutine(function);
 }
 
-void LibraryRun::tick(double length) {
-    Scheduler& scheduler = *schedulers_[0];
-    const bool outside = !ticking_ && !in_coroutine() && !elsewhere_ && !ending_;
-    if (!outside && uses_other_stacks_)
-        return;  // It might be no misuse, and then the frames would be miscounted.
-    if (!outside) return scheduler.tick(length);
-    ++frame_;
-    ticking_ = true;
-    scheduler.tick(length);
-    ticking_ = false;
-    require(scheduler.frame() == frame_, "a tick was not one frame");
-    if (skipped_) return;  // A skip goes on after the frame's last pass, and may wake others then.
-    for (const Waiter& waiter : waiters_) {
-        if (waiter.scheduler != &scheduler) continue;
-        require(waiter.coroutine.is_paused() || !waiter.may_go_on(), "a waiter was stranded");
-    }
-}
-
 void LibraryRun::run(const Statement& statement, Owner* scope) {
     const unsigned a = statement.a;
     const unsigned b = statement.b;
@@ -179,8 +161,12 @@ void LibraryRun::run(const Statement& statement, Owner* scope) {
             return run(statement.body, scope);
         }
         case Op::Scope: {
-            Owner inner;
-            return run(statement.body, &inner);
+            if (a == 0) {
+                Owner inner;
+                return run(statement.body, &inner);
+            }
+            PinnedOwner pinned;
+            return run(statement.body, &pinned);
         }
         case Op::Try: return try_block(statement, scope);
         case Op::Start:
@@ -214,7 +200,8 @@ void LibraryRun::run(const Statement& statement, Owner* scope) {
         case Op::ResetEvent: return events_[a].reset();
         case Op::StopAll: return Scheduler::current().stop_all_coroutines();
         case Op::TimeScale: return Scheduler::current().set_time_scale(scales[a]);
-        case Op::Tick: return tick(tick_lengths[a]);
+        case Op::Tick:
+        case Op::Physics: return tick(statement);
         case Op::Skip: skipped_ = true; return target(a).skip();
         default:
             return statement.op <= Op::Await ? wait_for(statement) : run_synchronisation(statement, scope);

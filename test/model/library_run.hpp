@@ -130,11 +130,16 @@ private:
     void guard(const Statement& statement, Owner* scope);
     void try_block(const Statement& statement, Owner* scope);
     Coroutine<> start(const Statement& statement, Owner* scope);
-    void tick(double length);
     void run(const Block& block, Owner* scope) {
         for (const Statement& statement : block) run(statement, scope);
     }
     void run(const Statement& statement, Owner* scope);
+
+    // engine_run.cpp: the ways in which an engine runs a frame.
+    void tick(const Statement& statement);
+    void run_in_halves(double length, const std::function<void(Phase)>& finish);
+    void from_another_thread(const std::function<void()>& action);
+    void step_physics(const Statement& statement);
 
     // synchronisation_run.cpp: locks, channels, generators and a second scheduler.
     void run_synchronisation(const Statement& statement, Owner* scope);
@@ -150,6 +155,7 @@ private:
     void run_lifetimes(const Statement& statement, Owner* scope);
     Lifetimes& lifetimes();
     void replace_owner(unsigned index);
+    void tween(const Statement& statement);
     void check_owners();
     void check_conditions();
     void forget_conditions();
@@ -171,6 +177,7 @@ private:
     std::uint64_t frame_ = 0;
     std::array<Scheduler*, 2> schedulers_{};
     bool ticking_ = false;
+    bool in_physics_ = false;
     bool elsewhere_ = false;  // in a tick of the other scheduler
     bool ending_ = false;
     bool skipped_ = false;

@@ -2,6 +2,8 @@
 
 #include "model/library_run.hpp"
 
+#include <cmath>
+
 namespace weft::model {
 
 struct LibraryRun::Lifetimes {
@@ -58,6 +60,27 @@ void LibraryRun::check_conditions() {
 void LibraryRun::forget_conditions() {
     if (auto* conditions = lifetimes_ != nullptr ? lifetimes_->conditions.find() : nullptr)
         conditions->clear();
+}
+
+// Each value is the share of the time that has passed for this coroutine, and the last is the target itself.
+void LibraryRun::tween(const Statement& statement) {
+    const double length = statement.a * time_unit;
+    double start = 0;
+    std::optional<double> last;
+    const auto setter = [&](double value) {
+        const double passed = length == 0 ? 1 : (own_time(ClockId::Game) - start) / length;
+        require(std::abs(value - std::min(passed, 1.0)) < 1e-4 || waits_are_cut_short(),
+                "a tween was off its curve");
+        require(last != 1 && value >= last.value_or(0), "a tween went back, or past its end");
+        const bool is_first = !std::exchange(last, value);
+        if (is_first || value == 1) run(statement.body, nullptr);
+    };
+    // The limit ends it under a time scale that stays at 0, as a pause menu would.
+    static_cast<void>(with_timeout<UnscaledTime>(1, [&] {
+        start = own_time(ClockId::Game);
+        tween_with(setter, 0.0, 1.0, length);
+        require(last == 1, "a tween ended short of its target");
+    }));
 }
 
 void LibraryRun::run_lifetimes(const Statement& statement, Owner* scope) {
@@ -123,6 +146,7 @@ void LibraryRun::run_lifetimes(const Statement& statement, Owner* scope) {
                           enter(statement.body);
                       });
             return;
+        case Op::Tween: return tween(statement);
         case Op::Emit: return world.signal.emit(++world.emitted);
         case Op::Listen: {
             Subscription<int> heard = world.signal.subscribe(2);

@@ -51,7 +51,7 @@ const std::vector<Form>& forms() {
         {3, "when_all", {}, 2, "and"},
         {8, "with an object", {}, 2, "whose destructor does"},
         {5, "with a Shield", {}, 1},
-        {4, "with an Owner scope", {}, 1},
+        {4, "with $a scope", {Choices{"an Owner", "a PinnedOwner"}}, 1},
         {4,
          "try, with $a,",
          {Choices{"catch (std::exception&)", "catch (...)", "catch (...) and throw;"}},
@@ -80,7 +80,10 @@ const std::vector<Form>& forms() {
         {2, "$a.reset()", {event}},
         {1, "scheduler.stop_all_coroutines()"},
         {1, "scheduler.set_time_scale($a)", {scale}},
-        {1, "scheduler.tick($a)", {Choices{"1/64", "2/64", "0", "5/64"}}},
+        {1,
+         "scheduler.tick($a)$b",
+         {Choices{"1/64", "2/64", "0", "5/64"}, Choices{"", ", each phase in halves", ", from another thread",
+                                                        ", changing threads between the halves of Update"}}},
         {8, "$a.skip()", {target}},
         {1, "scheduler.set_time_scale(2^-22)"},
         {2, "$a = other_scheduler.start_coroutine", {handle}, 1},
@@ -108,6 +111,8 @@ const std::vector<Form>& forms() {
         {3, "signal.emit()"},
         {3, "listen to the signal $a times", {count}},
         {4, "first_of both channels and", {}, 1},
+        {4, "tween_with over $a, whose setter does", {time}, 1},
+        {4, "a frame, with a physics step that does", {}, 1},
     };
     return all;
 }
@@ -125,6 +130,7 @@ public:
         weights_.front() += 1;
         if (language == Language::Modelled) weights_.resize(static_cast<std::size_t>(Op::Skip));
         variety_ = 1 + below(6);
+        uses_threads_ = below(4) == 0;  // They are slow to start.
     }
 
     Block script() {
@@ -171,6 +177,7 @@ private:
         const Form& form = form_of(op);
         Statement made{op, argument(form.arguments[0]), argument(form.arguments[1]),
                        argument(form.arguments[2])};
+        if (op == Op::Tick && !uses_threads_) made.b %= FromAnotherThread;
         if (form.blocks > 0) made.body = block(op, depth + 1);
         if (form.blocks > 1) made.other = block(op, depth + 1);
         return made;
@@ -179,6 +186,7 @@ private:
     std::mt19937_64 random_;  // Unlike the distributions, it gives the same numbers everywhere.
     std::vector<unsigned> weights_;
     unsigned variety_;  // With few handles and owners in use, statements more often meet on one.
+    bool uses_threads_;
 };
 
 void number(Block& block, int& line) {

@@ -81,6 +81,8 @@ enum class Op : std::uint8_t {
     Emit,
     Listen,
     FirstOf,
+    Tween,
+    Physics,
 };
 
 enum class Language : std::uint8_t { Modelled, Whole };
@@ -111,6 +113,8 @@ constexpr unsigned on_current = owner_count + 2;
 constexpr unsigned event_count = 2;
 constexpr unsigned token_count = 2;
 constexpr unsigned behaviour_count = 3;
+// The ways to run a frame, which must all come to the same.
+enum Drive : unsigned { InOneCall, InHalves, FromAnotherThread, MovingBetweenHalves };
 enum Handler : unsigned { CatchErrors, CatchAll, CatchAndRethrow };
 
 // Times are sums of powers of two, so that the model's arithmetic is exact.
