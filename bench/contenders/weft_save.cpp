@@ -68,6 +68,33 @@ void take_steps(Stage& stage) {
     });
 }
 
+// Reports the size of its save after all of its turns, over the size after one.
+class LongRepeat final : public Workload {
+public:
+    explicit LongRepeat(std::uint32_t turns) : turns_(turns) {}
+
+    void step() override {
+        weft::Progress progress;
+        weft::Scheduler scheduler;
+        const auto turn = [&](int& side) {
+            weft::step("walk", [&] { side = 1 - side; });
+            if (tally.count == 1) first_size_ = progress.to_json().size();
+            if (++tally.count == turns_) last_size_ = progress.to_json().size();
+            return tally.count != turns_;
+        };
+        scheduler.start_coroutine([&] { progress.run([&] { weft::repeat("patrol", 0, turn); }); }).value();
+    }
+    [[nodiscard]] Tally expected() const override { return {turns_, 0}; }
+    [[nodiscard]] Figures figures() const override {
+        return {{"save_growth", static_cast<double>(last_size_) / static_cast<double>(first_size_)}};
+    }
+
+private:
+    std::uint32_t turns_;
+    std::size_t first_size_ = 1;
+    std::size_t last_size_ = 0;
+};
+
 }  // namespace
 
 void enter_weft_saves(Catalogue& catalogue) {
@@ -78,6 +105,7 @@ void enter_weft_saves(Catalogue& catalogue) {
                 save_all);
     enter_scene(catalogue, {"load", "Loading a script in mid-quest", sizes, Pace::Once}, save_and_quit,
                 load_all);
+    enter<LongRepeat>(catalogue, "weft", {"repeat", "A turn of a repeat", {1'000'000}, Pace::Once});
 }
 
 }  // namespace bench

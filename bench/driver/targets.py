@@ -170,6 +170,7 @@ TARGETS = [
     total("saving 10,000 scripts", "save", 10_000, 100),
     total("loading 10,000 scripts", "load", 10_000, 100),
     *(growth(work, 10_000, 1.5) for work in ("save", "load")),
+    amount("a save after a million turns of repeat", weft("repeat", 1_000_000), "save_growth", "times its size after one", 1),
     amount("the inspector over 10,000", weft("inspector", 10_000), TIME, "ms a frame", 1, per=1e6),
     cost("100,000 sleepers", weft("sleepers", 100_000), EMPTY_FRAME, "empty frames", 2),
     cost("100,000 idle owners", weft("idle_owners", 100_000), EMPTY_FRAME, "empty frames", 2),

@@ -22,7 +22,11 @@ struct StepFields {
 // Checks the steps of a save, in order, and puts them together. A dry run keeps only a few bytes for each.
 class Builder {
 public:
-    explicit Builder(bool is_dry_run) : script(std::make_shared<Script>()), is_dry_run_(is_dry_run) {}
+    explicit Builder(bool is_dry_run) : script(std::make_shared<Script>()), is_dry_run_(is_dry_run) {
+        constexpr std::size_t usual_steps = 16;
+        depths_.reserve(usual_steps);
+        nodes_.reserve(usual_steps);
+    }
 
     // Gives what is wrong with it, or null.
     const char* add(StepFields& step);

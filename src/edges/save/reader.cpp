@@ -13,6 +13,7 @@ namespace weft::detail::save {
 namespace {
 
 using nlohmann::json;
+using namespace std::string_view_literals;
 
 // A longer text is checked before anything is kept, so that a refusal takes little memory.
 constexpr std::size_t most_read_at_once = std::size_t{256} * 1024;
@@ -78,7 +79,7 @@ public:
     bool end_array() { return close(']'); }
     bool key(std::string& name) {
         if (copying_from_ == 0) {
-            (level_ == 1 ? outer_key_ : key_).assign(name, 0, 32);
+            (level_ == 1 ? outer_key_ : key_).assign(name.data(), std::min<std::size_t>(name.size(), 32));
         } else if (is_kept()) {
             append_quoted(separated(), name);
             copy_ += ':';
@@ -105,8 +106,8 @@ private:
 
     // What follows is a user's value, or something unknown. Its text is copied, or it is passed over.
     [[nodiscard]] bool is_at_value() const noexcept {
-        if (level_ == 1) return outer_key_ == "value";
-        return level_ == 4 || (level_ == 3 && key_ == "state");
+        if (level_ == 1) return outer_key_ == "value"sv;
+        return level_ == 4 || (level_ == 3 && key_ == "state"sv);
     }
     [[nodiscard]] bool is_kept() const noexcept { return keeps_copy_ && !is_dry_run_ && fault_ == nullptr; }
     std::string& separated() {
@@ -133,9 +134,9 @@ private:
     bool open(char bracket) {
         if (level_ == most_depth) refuse("it is nested over 256 deep");
         const bool is_structure =
-            copying_from_ == 0 &&
-            (bracket == '{' ? level_ == 0 || level_ == 2
-                            : (level_ == 1 && outer_key_ == "steps") || (level_ == 3 && key_ == "values"));
+            copying_from_ == 0 && (bracket == '{' ? level_ == 0 || level_ == 2
+                                                  : (level_ == 1 && outer_key_ == "steps"sv) ||
+                                                        (level_ == 3 && key_ == "values"sv));
         if (is_structure) {
             if (level_ == 1) require(!std::exchange(has_steps_, true), "it has two lists of steps");
             if (level_ == 2) step_ = {};
@@ -182,22 +183,24 @@ private:
         const bool is_boolean = value.type == json::value_t::boolean;
         if (level_ == 2) return require(false, wrong_type);
         if (level_ == 1) {
-            if (outer_key_ == "format")
+            if (outer_key_ == "format"sv)
                 is_ours_ = value.type == json::value_t::string && value.text == format_name;
-            if (outer_key_ == "version") version_ = value.count();
-            if (outer_key_ == "done") builder_.script->root->done = value.text == "true" ? 1 : 0;
-            return require(outer_key_ != "steps" && (outer_key_ != "done" || is_boolean), wrong_type);
+            if (outer_key_ == "version"sv) version_ = value.count();
+            if (outer_key_ == "done"sv) builder_.script->root->done = value.text == "true" ? 1 : 0;
+            return require(outer_key_ != "steps"sv && (outer_key_ != "done"sv || is_boolean), wrong_type);
         }
-        if (key_ == "name") {
+        if (key_ == "name"sv) {
             require(value.type == json::value_t::string, wrong_type);
             step_.name = is_dry_run_ ? std::string_view() : value.text;
-        } else if (key_ == "done" || key_ == "in" || key_ == "order") {
+        } else if (key_ == "done"sv || key_ == "in"sv || key_ == "order"sv) {
             require(value.is_count(), wrong_type);
-            (key_ == "done" ? step_.done : key_ == "in" ? step_.in.emplace() : step_.order) = value.count();
-        } else if (key_ == "under_way") {
+            (key_ == "done"sv ? step_.done
+             : key_ == "in"sv ? step_.in.emplace()
+                              : step_.order) = value.count();
+        } else if (key_ == "under_way"sv) {
             require(is_boolean, wrong_type);
             step_.under_way = value.text == "true";
-        } else if (key_ == "clock") {
+        } else if (key_ == "clock"sv) {
             const auto* found = std::ranges::find(clock_names, value.text);
             require(found != clock_names.end(), "a step has an unknown clock");
             step_.clock = static_cast<ClockId>(found - clock_names.begin());
@@ -206,7 +209,7 @@ private:
             step_.timer = static_cast<Timer::Kind>(kind - timer_keys.begin());
             step_.amount = value.number;
         } else {
-            require(key_ != "values", wrong_type);
+            require(key_ != "values"sv, wrong_type);
         }
     }
 

@@ -41,6 +41,7 @@ const std::shared_ptr<Entry>* Node::find(std::string_view inner) const {
 }
 
 const std::shared_ptr<Entry>& Node::add(std::string_view inner) {
+    if (entries.empty()) entries.reserve(4);
     entries.push_back(std::make_shared<Entry>(inner));
     if (entries.size() <= most_searched) return entries.back();
     auto index = std::move(index_);  // If this fails, they are searched.

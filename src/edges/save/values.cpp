@@ -3,6 +3,7 @@
 #include "edges/save/record.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 namespace weft::detail::save {
@@ -69,7 +70,12 @@ std::string value_text(const json& savable) {
     return savable.dump();
 }
 
-json parse_value(std::string_view text) { return json::parse(text); }
+// And so does its parser.
+json parse_value(std::string_view text) {
+    std::uint64_t count = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+    return error == std::errc() && end == text.data() + text.size() ? json(count) : json::parse(text);
+}
 
 bool has_same_numbers(const json& saved, const json& loaded) {
     const auto is_scalar = [](const json& value) { return value.is_number() || value.is_boolean(); };
