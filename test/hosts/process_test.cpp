@@ -72,6 +72,8 @@ BOOST_AUTO_TEST_CASE(exit_works_from_a_background_job_a_coroutine_a_generator_an
     }
 }
 
+// With LLVM's unwinder, glibc's pthread_exit() crashes at any catch, with or without weft.
+#ifdef __GLIBCXX__
 BOOST_AUTO_TEST_CASE(pthread_exit_in_a_coroutine_is_named_as_the_misuse) {
     const ChildOutcome child = in_child_process([] {
         std::thread([] { Scheduler().start_coroutine([] { pthread_exit(nullptr); }); }).join();
@@ -80,6 +82,7 @@ BOOST_AUTO_TEST_CASE(pthread_exit_in_a_coroutine_is_named_as_the_misuse) {
     BOOST_TEST(child.status == -SIGABRT);
     BOOST_TEST(child.errors.find("pthread_exit()") != std::string::npos, child.errors);
 }
+#endif
 
 // A crash reporter reads from the stack pointer to the end of its mapping.
 BOOST_AUTO_TEST_CASE(each_of_a_games_first_thousands_of_stacks_is_a_mapping_of_its_own) {
