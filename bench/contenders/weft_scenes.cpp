@@ -27,9 +27,13 @@ void spin_with_try_yield(Stage& /*stage*/) {
     const Destructor destructor;
     while (weft::try_yield()) opaque(0);
 }
-void spin_with_destructor(Stage& stage) {
-    const Destructor destructor;
-    spin(stage);
+// A catch takes the real throw, as every stop does with -Dquick_stop=false.
+void spin_with_catch(Stage& stage) {
+    try {
+        spin(stage);
+    } catch (const std::bad_alloc&) {
+        opaque(0);
+    }
 }
 
 template <Act script>
@@ -119,7 +123,7 @@ void enter_weft_scenes(Catalogue& catalogue) {
     enter_stop<spin_with_try_yield>(catalogue, "stop_try", "A stop that runs one destructor, in try_yield()");
     enter_unload<spin, doze, listen>(catalogue, "unload",
                                      "A script in a level that is unloaded, caches cold");
-    enter_unload<spin_with_destructor>(catalogue, "unload_throwing", "The same, each with a destructor");
+    enter_unload<spin_with_catch>(catalogue, "unload_throwing", "The same, each stopped by a throw");
 
     enter_scene(catalogue, {"timeout", "A function that times out", {1'000}}, loop_each<time_out>, one_frame);
     enter_scene(catalogue, {"when_all", "A when_all of two functions", {1'000}}, loop_each<wait_for_two>,

@@ -265,6 +265,8 @@ void yield_break() {
         detail::Task& self = detail::running_task("yield_break() was called");
         if (!self.fiber.has_seen_stop()) self.stop.note_break();
         stop(self, detail::Stop::Polite);
+        // Not count_stop(): this throw is the script's own, so a Shield that a forced stop has overridden
+        // stays so.
         static_cast<void>(self.fiber.count_stop());
     }
     throw detail::BreakSignal{};

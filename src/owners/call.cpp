@@ -26,7 +26,7 @@ public:
 private:
     void on_given_up() noexcept override {
         if (child_.task == nullptr) return;
-        child_.task->caller = nullptr;
+        child_.task->edit_ties().caller = nullptr;
         stop(*child_.task, Stop::Forced);
     }
 

@@ -24,30 +24,40 @@ ChannelTurns::ChannelTurns(std::size_t capacity) noexcept
     : items_(0, "a Channel (to receive)"),
       room_(static_cast<std::ptrdiff_t>(std::min(capacity, most_room)), "a Channel (to send)") {}
 
-// If the move throws, the room passes on.
-void ChannelTurns::add_item(const Put& put, Claim& room) {
-    put.function(put.channel, put.value);
-    room.keep();
+// The caller has taken room for it. If the move throws, that passes on.
+WEFT_ALWAYS_INLINE inline void ChannelTurns::add_item(const Put& put) {
+    try {
+        put.function(put.channel, put.value);
+    } catch (...) {
+        room_.add(1);
+        throw;
+    }
     ++size_;
     items_.add(1);
 }
 
 WaitEnd ChannelTurns::send(const Put& put, SourceLocation where) {
     if (closed_) refuse_closed();
+    if (is_stopping() || !room_.try_take()) return wait_and_send(put, where);
+    add_item(put);
+    return WaitEnd::Ended;
+}
+
+WEFT_NOINLINE WaitEnd ChannelTurns::wait_and_send(const Put& put, SourceLocation where) {
     Sender sender(room_, put);
     const WaitEnd end = sender.wait(where);
     if (sender.completed()) return WaitEnd::Ended;
     if (end == WaitEnd::Stopped) return end;
     if (sender.orphaned() || closed_) refuse_closed();
     sender.take_on_credit();  // Over capacity rather than lost, if the wait was cut short.
-    add_item(put, sender);
+    sender.keep();
+    add_item(put);
     return end;
 }
 
 bool ChannelTurns::try_send(const Put& put) {
-    Claim claim(room_);
-    if (closed_ || !claim.ready()) return false;
-    add_item(put, claim);
+    if (closed_ || !room_.try_take()) return false;
+    add_item(put);
     return true;
 }
 

@@ -24,8 +24,7 @@ std::size_t start_children(const Combination& all, Owner& scope) {
             if (all.goal == Goal::FirstReady && all.waits[index].is_ready()) return index;
             continue;
         }
-        StartOptions options = options_for_child();
-        arm->start(*arm, scope, options, all.where);
+        arm->start(*arm, scope, all.where);
         arm->wait.started = true;
         const Status status = arm->wait.child.status();
         if (status == Status::Failed || (status == Status::Finished && all.goal != Goal::All)) return index;
@@ -69,10 +68,9 @@ void report_overtaken_error() noexcept {
 
 }  // namespace
 
-StartOptions options_for_child() { return {std::string(this_coroutine_name())}; }
-
 WaitOutcome combine(const Combination& all, void (*prepare)(Owner&, void*), void* argument) {
-    WaitOutcome outcome = suspend_unless_stopped(nullptr, 0, 0);
+    WaitOutcome outcome{};
+    if (is_stopping() || !in_coroutine()) outcome = suspend_unless_stopped(nullptr, 0, 0);
     if (outcome.end == WaitEnd::Stopped) return outcome;
 
     const Children children(all.children, all.count);

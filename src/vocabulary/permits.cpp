@@ -23,13 +23,6 @@ Permits::~Permits() {
     }
 }
 
-bool Permits::try_take() noexcept {
-    if (count_ <= 0) return false;
-    --count_;
-    if (has_one_holder_) holder_ = this_coroutine_key();
-    return true;
-}
-
 Claim* Permits::front() const noexcept {
     Claim* first = waiting_.first();
     return returned_ != nullptr && (first == nullptr || returned_->place_ < first->place_) ? returned_
@@ -172,7 +165,7 @@ void Claim::unpaused() noexcept {
 }
 
 WaitEnd Claim::wait(SourceLocation where) {
-    if (permits_->count_ > 0 && !in_coroutine() && ready()) return WaitEnd::Ended;
+    if (permits_->count_ > 0 && !is_stopping() && ready()) return WaitEnd::Ended;
     WaitEnd end = suspend_unless_stopped(*this, where);
     while (end == WaitEnd::Ended && is_queued())
         end = suspend_unless_stopped(*this, where);  // It was overtaken.

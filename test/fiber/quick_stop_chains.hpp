@@ -9,6 +9,7 @@
 std::vector<int> effects;
 bool waits = false;
 int throws = 0;
+int cleanup_runs = 0;
 
 extern "C" {
 int through_c(int (*next)(int), int n);
@@ -21,11 +22,28 @@ int through_c_with_cleanup(int (*next)(int), int n);
     ++throws;
     __real___cxa_throw(object, type, destroy);
 }
+int __real__Unwind_ForcedUnwind(void* exception, void* stop, void* argument);
+[[gnu::used]] int __wrap__Unwind_ForcedUnwind(void* exception, void* stop, void* argument) {
+    ++cleanup_runs;
+    return __real__Unwind_ForcedUnwind(exception, stop, argument);
+}
 }
 
 struct Note {
     int id;
-    ~Note() { seen(id); }
+    ~Note() { seen(id + 100 * std::uncaught_exceptions() + (std::current_exception() ? 1000 : 0)); }
+};
+
+struct CatchesItsOwn {
+    int id;
+    ~CatchesItsOwn() {
+        try {
+            const Note inner{id};
+            throw 1;
+        } catch (int) {
+            --throws;
+        }
+    }
 };
 
 [[gnu::noinline]] int use(void* memory) noexcept {
@@ -64,6 +82,11 @@ int compare(std::initializer_list<int (*)(int)> chains) {
             wrong += std::exchange(effects, {}) != thrown || !script.is_done() ? 1 : 0;
         }
     }
-    std::printf("%zu stops, %d quick, %d wrong\n", 2 * chains.size(), quick, wrong);
-    return wrong == 0 && quick > static_cast<int>(chains.size() / 4) ? 0 : 1;
+    std::printf("%zu stops, %d quick (%d with destructors), %d wrong\n", 2 * chains.size(), quick,
+                cleanup_runs, wrong);
+    const auto enough = static_cast<int>(chains.size() / 20);
+    return wrong == 0 && std::uncaught_exceptions() == 0 && quick - cleanup_runs > enough &&
+                   cleanup_runs > enough
+               ? 0
+               : 1;
 }

@@ -31,6 +31,8 @@ QUIET = (
 )
 LOUD = (
     "Note note{ID}; return NEXT;",
+    "Note first{ID}; CatchesItsOwn second{-ID}; return use(__builtin_alloca(n + 40)) + NEXT;",
+    "Note note{ID}; return many(n, 1, 2, 3, 4, 5, 6, 7, [](int n) { Note inner{-ID}; return NEXT; });",
     "try { return NEXT; } catch (...) { seen(ID); throw; }",
     "try { return NEXT; } catch (const weft::StopSignal&) { seen(ID); return 0; }",
     "try { return NEXT; } catch (int) { seen(-1); return 0; }",
@@ -68,7 +70,7 @@ def check(folder: Path, compiler: str, level: str) -> bool:
         [compiler, *flags, "-x", "c", "-c", HERE / "quick_stop_frames.c", "-o", c_part], check=True
     )
     command = [compiler, *flags, "-std=c++20", f"-I{include}", f"-I{HERE}", f"{folder}/chains.cpp", c_part]
-    link = [*libraries, "-lboost_context", "-pthread", "-Wl,--wrap=__cxa_throw"]
+    link = [*libraries, "-lboost_context", "-pthread", "-Wl,--wrap=__cxa_throw,--wrap=_Unwind_ForcedUnwind"]
     subprocess.run([*command, *link, "-o", program], check=True)
     result = subprocess.run([program], capture_output=True, text=True, check=False)
     print(compiler, level, result.stdout, result.stderr, end="")

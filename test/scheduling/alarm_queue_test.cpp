@@ -33,6 +33,15 @@ public:
         }
     }
 
+    void move_first_from(std::uint64_t key, std::uint64_t to) {
+        const auto found = pending_.lower_bound({key, 0});
+        if (found == pending_.end()) return;
+        Registration* wait = found->second;
+        pending_.erase(found);
+        queue_.change_key(*wait, to);
+        pending_[{to, wait->ticket}] = wait;
+    }
+
     void collect(std::uint64_t key) {
         queue_.collect(key);
         while (!pending_.empty() && pending_.begin()->first.first <= key) {
@@ -45,7 +54,7 @@ public:
         std::vector<std::uint64_t> tickets;
         while (const Registration* wait = queue_.next()) {
             tickets.push_back(wait->ticket);
-            drop(*wait);
+            table_.leave(*wait);
         }
         std::vector<std::uint64_t> expected;
         for (const auto& [order, wait] : std::exchange(due_, {})) expected.push_back(order.second);
@@ -83,6 +92,8 @@ BOOST_AUTO_TEST_CASE(alarms_come_by_key_and_then_by_age_at_every_scale) {
             }
             for (std::uint64_t left = random() % (count + 1); left != 0; --left) {
                 queue.cancel_first_from(now + up_to(2));
+                const std::uint64_t from = now + up_to(2);
+                queue.move_first_from(from, now + up_to(2));
             }
             now += up_to(1);
             queue.collect(now);

@@ -31,7 +31,7 @@
     __attribute__((naked, no_instrument_function, no_profile_instrument_function, no_stack_protector))
 #define WEFT_NO_SANITIZE(...) __attribute__((no_sanitize(__VA_ARGS__)))
 
-#define WEFT_UNROLL _Pragma("GCC unroll 8")
+#define WEFT_UNROLL _Pragma("GCC unroll 16")
 // For the rest of the file: offsetof on classes that have bases, none of them virtual.
 #define WEFT_ALLOW_OFFSETOF _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")
 

@@ -8,7 +8,7 @@ template <class T>
 union Immortal {
     T value;
 
-    Immortal() : value() {}
+    constexpr Immortal() : value() {}
     Immortal(const Immortal&) = delete;
     Immortal& operator=(const Immortal&) = delete;
     ~Immortal() {}  // A defaulted one would be deleted.

@@ -6,7 +6,7 @@ namespace weft::detail {
 template <class Tag>
 class Link {
 public:
-    Link() noexcept = default;
+    constexpr Link() noexcept = default;
     Link(const Link&) = delete;
     Link& operator=(const Link&) = delete;
     ~Link() = default;

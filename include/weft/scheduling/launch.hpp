@@ -55,10 +55,17 @@ struct ValueSlot {
     }
 };
 
+// What a coroutine is to its starter.
+enum class Role : std::uint8_t {
+    Free,
+    Arm,   // of a combinator, which keeps its handle to itself
+    Call,  // See Owner::call().
+};
+
 struct Launch {
     StartOptions* options = nullptr;
     SourceLocation where{};
-    bool is_call = false;  // See Owner::call().
+    Role role = Role::Free;  // Any other has its starter's name.
     void (*body)(void* source, void* value_slot) = nullptr;
     void* source = nullptr;
     std::size_t footprint = 0;  // of the copies that the body makes on its stack

@@ -130,6 +130,10 @@ void accept_stop();
 /// Whether the caller is a coroutine, and so may wait. False in callbacks and polled predicates.
 [[nodiscard]] bool in_coroutine() noexcept;
 
+/// Whether the calling coroutine has been told to stop, even if a Shield is putting that off. False outside
+/// one.
+[[nodiscard]] bool is_stopping() noexcept;
+
 /// Whether the calling coroutine is being unwound by a destructor that cannot wait for it, a member
 /// Owner's or the Scheduler's. Its waits then return at once, so a loop around one should end.
 [[nodiscard]] bool waits_are_cut_short() noexcept;

@@ -2,6 +2,7 @@
 
 #include <weft/scheduling/clock.hpp>
 #include <weft/scheduling/phase.hpp>
+#include <weft/scheduling/poll.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -14,27 +15,12 @@ namespace weft {
 template <class T = void>
 class Coroutine;
 
-namespace detail {
-
-struct PollTest {
-    using Call = bool (*)(void* state);
-
-    Call call;
-    alignas(void*) std::byte state[24];
-
-    static constexpr bool has_room_for(std::size_t size, std::size_t alignment) noexcept {
-        return size <= sizeof(state) && alignment <= alignof(void*);
-    }
-};
-
-}  // namespace detail
-
 /// A predicate that the scheduler can keep for itself: at most 24 bytes that are copied trivially, such as a
 /// lambda that captures up to three pointers, references or numbers.
 template <class Test>
 concept SmallPredicate = requires(Test& test) {
     static_cast<bool>(test());
-    requires detail::PollTest::has_room_for(sizeof(Test), alignof(Test));
+    requires detail::Poll::has_room_for(sizeof(Test), alignof(Test));
     requires std::is_trivially_copy_constructible_v<Test> && std::is_trivially_destructible_v<Test>;
 };
 
@@ -89,10 +75,7 @@ public:
     /// What it throws comes out of the suspension.
     template <SmallPredicate Test>
     void wake_when(const Test& test) const {
-        const auto call = [](void* state) {
-            return static_cast<bool>((*std::launder(static_cast<Test*>(state)))());
-        };
-        if (void* place = place_for_test(call)) ::new (place) Test(test);
+        if (void* place = place_for_test(detail::ask_all_alike<Test>)) ::new (place) Test(test);
     }
 
     /// Wakes when `coroutine` ends. A skip takes it along, and its error is not reported before the waiter
@@ -117,7 +100,7 @@ public:
 private:
     friend struct detail::Access;
 
-    [[nodiscard]] void* place_for_test(detail::PollTest::Call call) const;
+    [[nodiscard]] void* place_for_test(detail::Poll::Ask ask) const;
 
     std::uint64_t ticket_ = 0;
     std::uint32_t scheduler_ = 0;

@@ -14,7 +14,7 @@ namespace weft::detail {
 
 // A function that runs as a child. It is borrowed: the child never outlives the call.
 struct ChildArm {
-    using Start = void (*)(ChildArm&, Owner& scope, StartOptions& options, SourceLocation where);
+    using Start = void (*)(ChildArm&, Owner& scope, SourceLocation where);
 
     ChildArm(Start how, const Coroutine<>& handle) noexcept : start(how), wait(handle) {
         wait.started = false;
@@ -90,9 +90,9 @@ struct Arm<A> : ChildArm {
     WaitRef ref() noexcept { return wait; }
     ChildArm* child() noexcept { return this; }
 
-    static void start_function(ChildArm& base, Owner& scope, StartOptions& options, SourceLocation where) {
+    static void start_function(ChildArm& base, Owner& scope, SourceLocation where) {
         auto& self = static_cast<Arm&>(base);
-        start_into(self.handle, group_of(scope), {&options, where}, borrow(self.function));
+        start_into(self.handle, group_of(scope), {nullptr, where, Role::Arm}, borrow(self.function));
     }
 
     A& function;

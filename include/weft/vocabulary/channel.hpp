@@ -74,7 +74,8 @@ private:
     struct Sender;
 
     [[nodiscard]] bool is_drained() const noexcept { return closed_ && size_ == 0; }
-    void add_item(const Put& put, Claim& room);
+    void add_item(const Put& put);
+    WaitEnd wait_and_send(const Put& put, SourceLocation where);
 
     Permits items_;
     Permits room_;

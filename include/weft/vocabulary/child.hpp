@@ -20,9 +20,6 @@ struct ChildWait {
     bool started = true;
 };
 
-// A child has its caller's name.
-StartOptions options_for_child();
-
 // Waits for the child of Owner::call(). If the caller is stopped, so is the child, and this waits for that
 // too.
 WaitEnd await_call(const Coroutine<>& child);

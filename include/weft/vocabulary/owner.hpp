@@ -103,9 +103,8 @@ public:
         {
             Coroutine<detail::Returned<F, Args...>> child;
             if (admitted) {
-                StartOptions options = detail::options_for_child();
-                detail::start_into(child, group(), {&options, {}, true}, std::forward<F>(function),
-                                   std::forward<Args>(args)...);
+                detail::start_into(child, group(), {nullptr, {}, detail::Role::Call},
+                                   std::forward<F>(function), std::forward<Args>(args)...);
             }
             if (detail::await_call(child) != WaitEnd::Stopped) return detail::outcome_of(child);
         }

@@ -22,7 +22,12 @@ public:
 
     [[nodiscard]] std::ptrdiff_t count() const noexcept { return count_; }
     // A permit is free only while every waiter is paused, so this overtakes nobody who could have had it.
-    bool try_take() noexcept;
+    bool try_take() noexcept {
+        if (count_ <= 0) return false;
+        --count_;
+        if (has_one_holder_) holder_ = this_coroutine_key();
+        return true;
+    }
     void add(std::ptrdiff_t change) noexcept {
         count_ += change;
         holder_ = {};

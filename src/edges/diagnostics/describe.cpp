@@ -138,7 +138,7 @@ CoroutineInfo describe(const Task& task) {
     const Group& owner = task.set->owner_of(*task.group);
     info.owner_id = owner.id;
     info.owner_name = owner.name;
-    for (const LocalValue* local = task.locals.get(); local != nullptr && info.position.empty();
+    for (const LocalValue* local = task.ties().locals.get(); local != nullptr && info.position.empty();
          local = local->next.get()) {
         info.position = local->position();
     }

@@ -41,7 +41,7 @@ std::vector<CoroutineInfo> Snapshot::describe_all(TaskSet& set, const Deadlocks&
 
 CodePlace Snapshot::start_of(const Task& task, const std::vector<CoroutineInfo>& older) {
     // A combinator's child was started where its parent now waits for it.
-    for (const Registration& wait : task.joiners) {
+    for (const Registration& wait : task.ties().joiners) {
         if (wait.join_kind != JoinKind::Return || wait.task != outer_task(task)) continue;
         const auto parent = std::ranges::lower_bound(older, wait.task->id, {}, &CoroutineInfo::id);
         if (parent != older.end() && parent->id == wait.task->id) return parent->waiting_at;

@@ -28,27 +28,29 @@ WEFT_NOINLINE bool FrameCache::forget_if_libraries_changed() noexcept {
     return true;
 }
 
-WEFT_OPAQUE bool FrameCache::nothing_to_unwind(const Fiber& fiber) {
+WEFT_OPAQUE std::uintptr_t FrameCache::find_cleanups(const Fiber& fiber) {
     // Asking for its address gives this function a frame pointer, which points at the caller's.
     const auto* own_frame = static_cast<const std::uintptr_t*>(WEFT_FRAME_ADDRESS());
-    if (sanitizers::active() || !fiber.stack.contains(own_frame)) return false;
+    if (sanitizers::active() || !fiber.stack.contains(own_frame)) return must_throw;
     if (table_ == nullptr) table_.reset(new (std::nothrow) Table());
-    if (table_ == nullptr) return false;
+    if (table_ == nullptr) return must_throw;
 
     const auto outermost = reinterpret_cast<std::uintptr_t>(fiber.outermost_frame());
     std::uintptr_t frame_pointer = own_frame[0];
     std::uintptr_t return_address = own_frame[1];
     auto stack_pointer = reinterpret_cast<std::uintptr_t>(own_frame + 2);
+    std::uintptr_t cleanups_end = no_cleanups;
     for (bool libraries_checked = false;;) {
         FrameRule rule = rule_for(return_address);
         if (rule.may_be_unloaded && !std::exchange(libraries_checked, true) &&
             forget_if_libraries_changed()) {
             rule = rule_for(return_address);
         }
-        if (rule.size == 0) return false;
+        if (rule.size == 0) return must_throw;
         const std::uintptr_t end = (rule.from_frame_pointer ? frame_pointer : stack_pointer) + rule.size;
-        if (end > outermost) return end == outermost + 2 * sizeof(void*);
-        if (!rule.runs_nothing || end <= stack_pointer) return false;
+        if (end > outermost) return end == outermost + 2 * sizeof(void*) ? cleanups_end : must_throw;
+        if (rule.on_throw == OnThrow::Unknown || end <= stack_pointer) return must_throw;
+        if (rule.on_throw == OnThrow::CleansUp) cleanups_end = end;
 
         const auto* words = reinterpret_cast<const std::uintptr_t*>(end);
         if (rule.saved_frame_pointer != 0) frame_pointer = *(words - rule.saved_frame_pointer);
@@ -59,7 +61,7 @@ WEFT_OPAQUE bool FrameCache::nothing_to_unwind(const Fiber& fiber) {
 
 #else
 
-bool FrameCache::nothing_to_unwind(const Fiber& /*fiber*/) { return false; }
+std::uintptr_t FrameCache::find_cleanups(const Fiber& /*fiber*/) { return must_throw; }
 
 #endif
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// A quick stop ends a fiber without throwing, when the throw would run no code. The unwind tables say whether
-// it would. This folder reads them, on x86-64 ELF systems; -Dquick_stop=false leaves it out.
+// A quick stop ends a fiber without throwing, when nothing would catch the throw. The unwind tables say
+// whether anything would, and which frames have destructors. This folder reads them, on x86-64 ELF systems;
+// -Dquick_stop=false leaves it out.
 
 #include "fiber/fiber.hpp"
 #include "fiber/quick_stop/frame_rule.hpp"
@@ -14,10 +15,14 @@ namespace weft::detail {
 // Remembers the rule for each return address. It belongs to one thread at a time.
 class FrameCache {
 public:
-    // Whether an exception thrown in place of this call would reach the entry function of `fiber`, which must
-    // be the running one, with no code run and no std::terminate. Whatever is unknown or doubtful gives
-    // false. It throws nothing, but is not noexcept: g++ would leave the call out of its caller's table.
-    [[nodiscard]] bool nothing_to_unwind(const Fiber& fiber);
+    static constexpr std::uintptr_t no_cleanups = 0;
+    static constexpr std::uintptr_t must_throw = 1;
+
+    // If an exception thrown in place of this call would reach the entry function of `fiber`, which must be
+    // the running one, gives the end of the last frame in which it would run destructors. Whatever is unknown
+    // or doubtful gives must_throw. It is not noexcept, or g++ would leave the call out of its caller's
+    // table.
+    [[nodiscard]] std::uintptr_t find_cleanups(const Fiber& fiber);
 
 private:
     struct Entry {

@@ -119,7 +119,7 @@ bool read_common(TableReader in, Common& common) noexcept {
 }
 
 // A call that the table does not list is in a noexcept function.
-bool has_no_handler(TableReader in, std::int64_t offset) noexcept {
+OnThrow look_up_call(TableReader in, std::int64_t offset) noexcept {
     if (const std::uint8_t encoding = in.fixed(); encoding != TableReader::omitted) in.number(encoding);
     if (in.fixed() != TableReader::omitted) in.variable();  // where the types that it catches are
     const std::uint8_t encoding = in.fixed();
@@ -128,11 +128,12 @@ bool has_no_handler(TableReader in, std::int64_t offset) noexcept {
         const std::int64_t start = in.number(encoding);
         const std::int64_t length = in.number(encoding);
         const std::int64_t landing_pad = in.number(encoding);
-        in.variable();
-        if (offset < start) break;
-        if (offset < start + length) return landing_pad == 0 && !in.failed;
+        const std::int64_t first_catch = in.variable();
+        if (offset < start || in.failed) break;
+        if (offset >= start + length) continue;
+        return landing_pad == 0 ? OnThrow::Passes : first_catch == 0 ? OnThrow::CleansUp : OnThrow::Unknown;
     }
-    return false;
+    return OnThrow::Unknown;
 }
 
 }  // namespace
@@ -162,12 +163,11 @@ FrameRule read_frame_rule(std::uintptr_t return_address) noexcept {
     if (row.size <= 0 || row.size >= 1 << 30 || row.saved_return_address != 1) return {};
     if (row.saved_frame_pointer < 0 || row.saved_frame_pointer > 255) return {};
     const bool is_cxx = common.personality == reinterpret_cast<std::uintptr_t>(&cxx_personality);
-    const bool runs_nothing =
-        common.personality == 0 ||
-        (is_cxx &&
-         (handlers == 0 || has_no_handler({reinterpret_cast<const std::uint8_t*>(handlers)}, offset)));
+    OnThrow on_throw = common.personality == 0 || is_cxx ? OnThrow::Passes : OnThrow::Unknown;
+    if (is_cxx && handlers != 0)
+        on_throw = look_up_call({reinterpret_cast<const std::uint8_t*>(handlers)}, offset);
     return {static_cast<std::uint32_t>(row.size), static_cast<std::uint8_t>(row.saved_frame_pointer),
-            row.base == frame_pointer, runs_nothing, library == Library::Unloadable};
+            row.base == frame_pointer, on_throw, library == Library::Unloadable};
 }
 
 }  // namespace weft::detail

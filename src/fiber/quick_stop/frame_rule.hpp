@@ -8,6 +8,13 @@
 
 namespace weft::detail {
 
+// What an exception would do in a frame.
+enum class OnThrow : std::uint8_t {
+    Passes,
+    CleansUp,  // It runs destructors, and no catch.
+    Unknown,   // It may be caught, or meet a noexcept, or another language.
+};
+
 // What the unwind tables say about a frame that is in the middle of a call.
 struct FrameRule {
     // The frame ends this far above its stack pointer or frame pointer, just past its own return address.
@@ -15,7 +22,7 @@ struct FrameRule {
     std::uint32_t size = 0;
     std::uint8_t saved_frame_pointer = 0;  // how many words below that end the caller's is; 0 if not saved
     bool from_frame_pointer = false;
-    bool runs_nothing = false;  // An exception would pass through: no destructor, catch or noexcept.
+    OnThrow on_throw = OnThrow::Unknown;
     bool may_be_unloaded = true;
 };
 

@@ -7,7 +7,7 @@
 namespace weft::detail {
 namespace {
 
-using State = PollList::State;
+using State = Poll::State;
 
 // The predicate may have ended the suspension itself, even with another error.
 WEFT_NOINLINE void keep_error(Task& task) noexcept {
@@ -18,7 +18,7 @@ WEFT_NOINLINE void keep_error(Task& task) noexcept {
 }  // namespace
 
 // For a poll that is not Plain.
-WEFT_NOINLINE bool Timeline::may_ask(PollList::Poll& poll, CallbackScope& scope) noexcept {
+WEFT_NOINLINE bool Timeline::may_ask(Poll& poll, CallbackScope& scope) noexcept {
     if (poll.state == State::New && polls.is_due(poll)) {
         poll.state = poll.new_and_disturbed ? State::Disturbed : State::Plain;
     }
@@ -44,10 +44,10 @@ WEFT_NOINLINE bool Timeline::may_ask(PollList::Poll& poll, CallbackScope& scope)
 }
 
 // For a predicate that holds or has thrown, or has done something to its own coroutine.
-WEFT_NOINLINE void Timeline::act_on_answer(PollList::Poll& poll, bool over, bool threw) noexcept {
+WEFT_NOINLINE void Timeline::act_on_answer(Poll& poll, bool over, bool threw) noexcept {
     Task& task = *poll.task;
     prefetch_lines(&task, Task::hot_lines);
-    prefetch_wait_frames(task);
+    prefetch_wait_frames(task, 6);
     Registration& wait = *table[poll.slot].registration;
     if (over) {
         if (poll.state != State::Gone) polls.put_to_sleep(poll);
@@ -63,27 +63,24 @@ WEFT_NOINLINE void Timeline::act_on_answer(PollList::Poll& poll, bool over, bool
 void Timeline::run_polls() noexcept {
     CallbackScope scope(set_, nullptr, *set_.thread);
     polling = &scope;
-    for (PollList::Poll& poll : polls.begin_asking()) {
-        if (poll.state != State::Plain) [[unlikely]] {
-            scope.asking_for = nullptr;
-            if (poll.state == State::Gone || !may_ask(poll, scope)) continue;
-        }
-        scope.asking_for = poll.task;
-        polls.asked_up_to = poll.ticket;
+    const std::span<Poll> all = polls.begin_asking();
+    const Poll* const end = all.data() + all.size();
+    for (Poll* poll = all.data(); poll != end; ++poll) {
+        if (poll->state != State::Plain && (poll->state == State::Gone || !may_ask(*poll, scope))) continue;
+        polls.last_asked = poll;
         bool over = true;
         bool threw = false;
         try {
-            over = poll.test.call(poll.test.state);
+            over = poll->ask(polls.last_asked, end, scope.asking_for);
         } catch (...) {
-            keep_error(*poll.task);
+            keep_error(*polls.last_asked->task);
             threw = true;
         }
-        if (over || poll.state != State::Plain) [[unlikely]] {
-            scope.asking_for = nullptr;
-            act_on_answer(poll, over, threw);
-        }
+        poll = polls.last_asked;
+        scope.asking_for = nullptr;
+        if (over || poll->state != State::Plain) [[unlikely]]
+            act_on_answer(*poll, over, threw);
     }
-    scope.asking_for = nullptr;
     polls.end_asking();
     polling = nullptr;
 }

@@ -131,40 +131,57 @@ Task* Timeline::next_of_this_frame() noexcept {
     return nullptr;
 }
 
+// Returns false if it may not run now.
+WEFT_ALWAYS_INLINE inline bool Timeline::count_wake(Task& task) noexcept {
+    ++work;
+    if (task.is(RunState::Paused)) return false;
+    if (std::exchange(task.pass, pass_) != pass_) task.wakes = 0;
+    return ++task.wakes <= most_wakes;
+}
+
 Task* Timeline::next_woken() noexcept {
-    for (;;) {
-        Task* task = woken_.pop();
+    Task* task = woken_.pop();
+    return task != nullptr && count_wake(*task) ? task : next_woken_after(task);
+}
+
+// Goes on from one that may not run now, or from the end of the list.
+WEFT_NOINLINE Task* Timeline::next_woken_after(Task* task) noexcept {
+    do {
         if (task == nullptr) {
             Registration* last = last_in_pass.pop_front();
             if (last == nullptr) return nullptr;
+            if (const Registration* soon = last_in_pass.first()) {
+                WEFT_PREFETCH(last_in_pass.after(*soon));
+                prefetch_lines(soon->task, Task::usual_lines + 2);
+                prefetch_lines(reinterpret_cast<const std::byte*>(soon) - 384,
+                               16);  // It lies among the frames.
+            }
             end_wait(*last);
-            continue;
-        }
-        ++work;
-        if (task->is(RunState::Paused)) {
+        } else if (task->is(RunState::Paused)) {
             task->state.keep_wake();
-            continue;
+        } else {
+            next_frame.push(*task);
+            // One report serves all that take part, for as long as it goes on.
+            const bool goes_on = std::exchange(livelock_ends_, clocks.frame() + 2) > clocks.frame();
+            if (!std::exchange(task->edit_ties().livelock_reported, true) && !goes_on) {
+                livelocked_ =
+                    task;  // The engine's side reports it: on_error must not run on a stranger's stack.
+                return nullptr;
+            }
         }
-        if (std::exchange(task->pass, pass_) != pass_) task->wakes = 0;
-        if (++task->wakes <= most_wakes) return task;
-        next_frame.push(*task);
-        // One report serves all that take part, for as long as it goes on.
-        const bool goes_on = std::exchange(livelock_ends_, clocks.frame() + 2) > clocks.frame();
-        if (!std::exchange(task->livelock_reported, true) && !goes_on) {
-            livelocked_ = task;  // The engine's side reports it: on_error must not run on a stranger's stack.
-            return nullptr;
-        }
-    }
+        task = woken_.pop();
+    } while (task == nullptr || !count_wake(*task));
+    return task;
 }
 
 Task* Timeline::next_alarmed() noexcept {
     while (Registration* wait = alarm_source_->next()) {
         ++work;
-        alarm_source_->cancel(*wait);
         if (wait->task->is(RunState::Paused)) continue;  // It is armed again when the pause ends.
         if (wait->goes_last) {
             put_last(*wait);
         } else if (count_as_ended(*wait)) {
+            wait->trigger = Trigger::None;
             return wait->task;
         }
     }

@@ -82,13 +82,15 @@ private:
         run_from(Source::Alarms);
     }
     Task* next_of_this_frame() noexcept;
+    bool count_wake(Task& task) noexcept;
     Task* next_woken() noexcept;
+    Task* next_woken_after(Task* task) noexcept;
     Task* next_alarmed() noexcept;
 
     // In polling.cpp.
     void run_polls() noexcept;
-    bool may_ask(PollList::Poll& poll, CallbackScope& scope) noexcept;
-    void act_on_answer(PollList::Poll& poll, bool over, bool threw) noexcept;
+    bool may_ask(Poll& poll, CallbackScope& scope) noexcept;
+    void act_on_answer(Poll& poll, bool over, bool threw) noexcept;
 
     TaskSet& set_;
     Source source_ = Source::None;

@@ -39,12 +39,12 @@ void Coroutine<>::attach(Result* result) noexcept {
     if (holder == nullptr || !is_local_of(*holder, this)) return;
     if (task == holder) {
         place_ = Place::Own;
-        ++task->own_handles;
+        ++task->edit_ties().own_handles;
     } else if (task->starter_id == holder->id && task->set == holder->set) {
         place_ = Place::Starters;
-        if (task->handles_kept++ != 0) return;
-        task->keeper = holder;
-        holder->kept.push_back(*task);
+        if (task->edit_ties().handles_kept++ != 0) return;
+        task->edit_ties().keeper = holder;
+        holder->edit_ties().kept.push_back(task->edit_ties());
         if (detail::SkipSeam* seam = task->set->skip_seam) seam->kept(*holder, *task);
     }
 }
@@ -52,10 +52,10 @@ void Coroutine<>::attach(Result* result) noexcept {
 void Coroutine<>::detach() noexcept {
     Result& result = *std::exchange(result_, nullptr);
     if (Task* task = result.task) {
-        if (place_ == Place::Own) --task->own_handles;
-        if (place_ == Place::Starters && --task->handles_kept == 0) {
-            task->keeper = nullptr;
-            detail::List<Task, detail::InKeeper>::remove(*task);
+        if (place_ == Place::Own) --task->edit_ties().own_handles;
+        if (place_ == Place::Starters && --task->edit_ties().handles_kept == 0) {
+            task->edit_ties().keeper = nullptr;
+            task->edit_ties().unlink();
             tell_skips_let_go(*task);
         }
     }
@@ -120,14 +120,14 @@ bool Coroutine<>::stop() const {
 
 void Coroutine<>::pause() const {
     if (Task* task = checked_task_of(*this)) {
-        task->pause.pause(detail::current_author());
+        task->edit_ties().pause.pause(detail::current_author());
         refresh(*task);
     }
 }
 
 void Coroutine<>::resume() const {
     if (Task* task = checked_task_of(*this)) {
-        task->pause.resume();
+        task->edit_ties().pause.resume();
         refresh(*task);
     }
 }
@@ -140,13 +140,13 @@ bool Coroutine<>::is_paused() const noexcept {
 PauseToken Coroutine<>::hold() const {
     Task* task = checked_task_of(*this);
     if (task == nullptr) return {};
-    task->pause.add_hold(detail::current_author());
+    task->edit_ties().pause.add_hold(detail::current_author());
     ++result_->references;
     refresh(*task);
     return Access::token(result_, [](void* target) noexcept {
         Result& result = *static_cast<Result*>(target);
         if (result.task != nullptr) {
-            result.task->pause.drop_hold();
+            result.task->edit_ties().pause.drop_hold();
             refresh(*result.task);
         }
         release(result);

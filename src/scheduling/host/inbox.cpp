@@ -64,8 +64,13 @@ Inbox* Inbox::with_id(std::uint32_t id) noexcept {
 }
 
 WEFT_OPAQUE TaskSet* Inbox::find(std::uint32_t id, bool only_here) noexcept {
+    const Found& found = last_found;
+    const bool is_known = found.id == id && found.epoch == epoch.load(std::memory_order_relaxed);
+    return is_known ? found.set : look_up(id, only_here);
+}
+
+WEFT_OPAQUE TaskSet* Inbox::look_up(std::uint32_t id, bool only_here) noexcept {
     Found& found = last_found;
-    if (found.id == id && found.epoch == epoch.load(std::memory_order_relaxed)) return found.set;
     const ThreadState& thread = this_thread();
     const auto lock = lock_registry();
     Inbox* inbox = with_id(id);

@@ -55,6 +55,7 @@ private:
 
     static Inbox* with_id(std::uint32_t id) noexcept;
     static TaskSet* find(std::uint32_t id, bool only_here) noexcept;
+    static TaskSet* look_up(std::uint32_t id, bool only_here) noexcept;
     void deliver_mail();
 
     TaskSet& set_;

@@ -18,13 +18,19 @@ std::string_view this_coroutine_name() {
 
 std::uint64_t this_scope_id() noexcept {
     const Task* task = detail::this_thread().running;
-    return task != nullptr && task->caller == nullptr && task->group->enclosing != nullptr ? task->group->id
-                                                                                           : 0;
+    return task != nullptr && task->ties().caller == nullptr && task->group->enclosing != nullptr
+               ? task->group->id
+               : 0;
 }
 
 std::uint32_t stops_delivered() noexcept {
     const Task* task = detail::this_thread().running;
     return task != nullptr ? task->fiber.stops_seen() : 0;
+}
+
+WEFT_OPAQUE bool is_stopping() noexcept {
+    const Task* task = raw_thread_state.running;
+    return task != nullptr && task->is(detail::RunState::Stopping);
 }
 
 WEFT_OPAQUE CoroutineKey this_coroutine_key() noexcept {
@@ -60,19 +66,19 @@ void ErrorWatch::watch(const Coroutine<>& coroutine) noexcept {
     if (detail::Result* result = Access::result(coroutine)) ++result->waiters;
     if (detail::Result* result = Access::result(coroutine_)) --result->waiters;
     if (Access::result(coroutine_) != nullptr) coroutine_ = {};
-    if (detail::Result* result = Access::result(coroutine)) Access::attach(coroutine_, *result);
+    if (detail::Result* result = Access::result(coroutine)) Access::attach_plainly(coroutine_, *result);
 }
 
 WEFT_OPAQUE void Holding::attach() noexcept {
     Task* task = raw_thread_state.running;
     unlink();
-    if (task != nullptr) task->holdings.push_back(*this);
+    if (task != nullptr) task->edit_ties().holdings.push_back(*this);
 }
 
 Holding* Holding::newest(const void* kind) noexcept {
     const Task* task = detail::this_thread().running;
-    Holding* holding = task != nullptr ? task->holdings.last() : nullptr;
-    while (holding != nullptr && holding->kind_ != kind) holding = task->holdings.before(*holding);
+    Holding* holding = task != nullptr ? task->ties().holdings.last() : nullptr;
+    while (holding != nullptr && holding->kind_ != kind) holding = task->ties().holdings.before(*holding);
     return holding;
 }
 

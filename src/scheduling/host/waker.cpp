@@ -105,9 +105,9 @@ WEFT_OPAQUE void Waker::wake_in(Phase phase) const {
     }
 }
 
-WEFT_OPAQUE void* Waker::place_for_test(detail::PollTest::Call call) const {
+WEFT_OPAQUE void* Waker::place_for_test(detail::Poll::Ask ask) const {
     Registration* wait = open_wait(*this, raw_thread_state);
-    return wait != nullptr ? set_poll(*wait, call) : nullptr;
+    return wait != nullptr ? set_poll(*wait, ask) : nullptr;
 }
 
 void Waker::wake_on_end(const Coroutine<>& coroutine, bool urgent_failure) const {
@@ -127,7 +127,8 @@ void Waker::let_others_go_first() const noexcept {
 }
 
 void Waker::set_turn(std::uint16_t turn) const noexcept {
-    if (Registration* wait = open_wait(*this, this_thread())) wait->turn = turn;
+    if (Registration* wait = open_wait(*this, this_thread()))
+        wait->task->agenda->table[wait->slot].turn = turn;
 }
 
 void Waker::also_wake_on_skip() const noexcept {

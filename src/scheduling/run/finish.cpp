@@ -23,25 +23,27 @@ WEFT_NOINLINE void say_last_words(Task& self, Status status) noexcept {
     self.result->status = status;
     observe(self, Moment::End);
     self.state.set_watched(false);
-    if (self.locals == nullptr) return;
+    if (self.ties().locals == nullptr) return;
     const CallbackScope scope(*self.set);
-    self.locals = nullptr;
-}
-
-WEFT_NOINLINE void drop_ties(Task& self) noexcept {
-    while (self.holdings.pop_front() != nullptr) {
-    }
-    while (Task* child = self.kept.pop_front()) {
-        child->keeper = nullptr;
-        tell_skips_let_go(*child);
-    }
-    while (Group* scope = self.scopes.first()) detach_scope(*scope);
+    self.edit_ties().locals = nullptr;
 }
 
 // Gives the waiter, if any, to which the coroutine returns as a function would.
-WEFT_NOINLINE Task* end_joins(Task& self, Status status) noexcept {
+WEFT_NOINLINE Task* drop_ties(Task& self, Status status) noexcept {
+    Ties& ties = self.edit_ties();
+    if (ties.keeper != nullptr) List<Ties, InKeeper>::discard(ties);
+    if (ties.indexed) self.set->index.forget(self);
+    if (self.set->skip_seam != nullptr) self.set->skip_seam->ended(self);
+    while (ties.holdings.pop_front() != nullptr) {
+    }
+    while (Ties* child = ties.kept.pop_front()) {
+        child->keeper = nullptr;
+        tell_skips_let_go(*child->task);
+    }
+    while (Group* scope = ties.scopes.first()) detach_scope(*scope);
+
     Task* caller = nullptr;
-    while (Registration* wait = self.joiners.pop_front()) {
+    while (Registration* wait = ties.joiners.pop_front()) {
         Task& waiter = *wait->task;
         const bool returns =
             wait->join_kind == JoinKind::Return && status != Status::Stopped && waiter.needed <= 1;

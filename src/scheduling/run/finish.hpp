@@ -8,8 +8,7 @@ namespace weft::detail {
 namespace ending {
 void note_failure(Task& self) noexcept;
 void say_last_words(Task& self, Status status) noexcept;
-void drop_ties(Task& self) noexcept;
-Task* end_joins(Task& self, Status status) noexcept;
+Task* drop_ties(Task& self, Status status) noexcept;
 Task* release_in_callback(Task& self, Task* caller) noexcept;
 Context& return_to(Task& caller, Task& self) noexcept;
 }  // namespace ending
@@ -17,12 +16,12 @@ Context& return_to(Task& caller, Task& self) noexcept;
 // Takes the running coroutine out of everything, tells those who wait for it, and says who runs next.
 WEFT_ALWAYS_INLINE inline Context& retire(Task& self, Status status) noexcept {
     using namespace ending;
-    TaskSet& set = *self.set;
+    WEFT_ASSERT(self.set->thread->running == &self && !self.is(RunState::Registered) &&
+                status != Status::Running);
+    if (self.is(RunState::Watched) || self.ties().locals != nullptr) say_last_words(self, status);
+
     Result& result = *self.result;
     Group& group = *self.group;
-    WEFT_ASSERT(set.thread->running == &self && !self.is(RunState::Registered) && status != Status::Running);
-    if (self.is(RunState::Watched) || self.locals != nullptr) say_last_words(self, status);
-
     result.status = status;
     result.task = nullptr;
     if (status == Status::Failed) note_failure(self);
@@ -30,13 +29,9 @@ WEFT_ALWAYS_INLINE inline Context& retire(Task& self, Status status) noexcept {
         copy_file_name(result);
     List<Task, InGroup>::discard(self);
     List<Task, InSet>::discard(self);
-    if (self.keeper != nullptr) List<Task, InKeeper>::discard(self);
     --group.task_count;
-    --set.task_count;
-    if (self.indexed) set.index.forget(self);
-    if (set.skip_seam != nullptr) set.skip_seam->ended(self);
-    if (!self.holdings.empty() || !self.kept.empty() || !self.scopes.empty()) drop_ties(self);
-    Task* caller = self.joiners.empty() ? nullptr : end_joins(self, status);
+    --self.set->task_count;
+    Task* caller = self.has_ties() ? drop_ties(self, status) : nullptr;
 
     const bool runs_no_code =
         result.references > 1 || (result.destroy == nullptr && status != Status::Failed);

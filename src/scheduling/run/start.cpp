@@ -15,11 +15,12 @@ struct Startup : Context {
 // Returns false if a copy has thrown.
 WEFT_NOINLINE bool copy_locals(Task& self, const Task& from) noexcept {
     try {
-        for (const LocalValue* local = from.locals.get(); local != nullptr; local = local->next.get()) {
+        for (const LocalValue* local = from.ties().locals.get(); local != nullptr;
+             local = local->next.get()) {
             std::unique_ptr<LocalValue> copy = local->copy();
             if (copy == nullptr) continue;
-            copy->next = std::move(self.locals);
-            self.locals = std::move(copy);
+            copy->next = std::move(self.edit_ties().locals);
+            self.edit_ties().locals = std::move(copy);
         }
         return true;
     } catch (...) {
@@ -76,6 +77,8 @@ WEFT_ALWAYS_INLINE inline StackPool& make_room(TaskSet& set, const Launch& reque
     if (set.skip_seam != nullptr && starter != nullptr) set.skip_seam->before_start(*starter);
     set.results->reserve(1);
     pool.ensure_free();
+    if (request.role != Role::Free && !starter->result->name.empty())
+        set.results->next().name = starter->result->name;
     return pool;
 }
 
@@ -83,18 +86,18 @@ WEFT_ALWAYS_INLINE inline StackPool& make_room(TaskSet& set, const Launch& reque
 WEFT_NOINLINE void inherit(Task& task, Task* starter, Startup& start) noexcept {
     if (starter != nullptr) {
         task.starter_id = starter->id;
-        if (start.request->is_call) task.caller = starter;
+        if (start.request->role == Role::Call) task.edit_ties().caller = starter;
         // Or coroutines that each start and wake the next could freeze a frame.
         task.pass = starter->pass;
         task.wakes = starter->wakes;
-        task.livelock_reported = starter->livelock_reported;
+        if (starter->ties().livelock_reported) task.edit_ties().livelock_reported = true;
         task.agenda = starter->agenda;
         continue_clocks(task, *starter);
     }
     if (const Task* outer = outer_task(task)) {
         if (outer->is(RunState::Guarded) || task.group->condition != nullptr) task.state.guard();
         const Task& source = starter != nullptr && starter->group == task.group ? *starter : *outer;
-        if (source.locals != nullptr) start.locals_from = &source;
+        if (source.ties().locals != nullptr) start.locals_from = &source;
     }
     if (SkipSeam* seam = task.set->skip_seam) seam->started(task, starter);
     if (task.group->paused) refresh(task);
@@ -114,7 +117,7 @@ WEFT_OPAQUE void launch(Group& group, const Launch& request, Coroutine<>& handle
     StackPool& pool = make_room(set, request, starter);
 
     const Stack& stack = pool.take_free();
-    Result& result = set.results->make(request.where);
+    Result& result = set.results->take(request.where);
     Task& task = *new (stack.top() - sizeof(Task)) Task(set, *set.real_time, group, result, stack);
     result.task = &task;
     task.id = ++set.last_task_id;
@@ -136,7 +139,8 @@ WEFT_OPAQUE void launch(Group& group, const Launch& request, Coroutine<>& handle
     start.request = &request;
     start.locals_from = nullptr;
     if (starter != nullptr || group.enclosing != nullptr || group.paused) inherit(task, starter, start);
-    starter != nullptr ? Access::attach(handle, result) : Access::attach_plainly(handle, result);
+    starter != nullptr&& request.role != Role::Arm ? Access::attach(handle, result)
+                                                   : Access::attach_plainly(handle, result);
     task.fiber.prepare(&task, enter);
     switch_into(task, start, thread);
 

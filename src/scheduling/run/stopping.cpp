@@ -70,8 +70,9 @@ void for_each_oldest_first(List<Task, Tag>& tasks, Act act) noexcept {
             task = next;
             continue;
         }
-        if (next != nullptr)
-            prefetch_lines(reinterpret_cast<const std::byte*>(next) - 448, Task::usual_lines + 7);
+        if (const Task* soon = likely_next(*task, tasks)) {
+            prefetch_lines(reinterpret_cast<const std::byte*>(soon) - 640, Task::usual_lines + 10);
+        }
         last_id = task->id;
         const Task* before = tasks.before(*task);
         ResultRef survivor = before != nullptr ? ResultRef(*before->result) : ResultRef();
@@ -108,6 +109,8 @@ bool wait_for_child(Task& self, Result& child, Stop passed_on) noexcept {
 }  // namespace
 
 void stop(Task& task, Stop how) noexcept {
+    prefetch_wait_frames(task, 10);
+    prefetch_lines(task.result, 2);
     if (how == Stop::Forced && task.stop.force()) TerminateHandler::install();
     task.state.begin_stopping();
     if (task.is(RunState::Paused)) refresh(task);
@@ -175,16 +178,16 @@ void close_child(Task& self, Result& child) noexcept {
 
 void give_up(Task& self, const char* why) noexcept {
     WEFT_ASSERT(!self.is(RunState::Registered));
-    while (Group* scope = self.scopes.first()) {
+    while (Group* scope = self.ties().scopes.first()) {
         scope->abandoned = true;
         detach_scope(*scope);
         stop_group(*scope, Stop::Forced);
     }
     leave_all_handlers();
-    while (Holding* holding = self.holdings.pop_front()) holding->on_given_up();
+    while (Holding* holding = self.edit_ties().holdings.pop_front()) holding->on_given_up();
     self.result->given_up = true;
     self.set->report_fault(self, why);
-    self.result->references -= self.own_handles;  // These will never be destroyed.
+    self.result->references -= self.ties().own_handles;  // These will never be destroyed.
     careful_exit(self.fiber.context, retire(self, Status::Stopped));
 }
 

@@ -2,7 +2,6 @@
 
 #include "scheduling/run/suspension.hpp"
 
-#include <array>
 #include <memory>
 
 namespace weft {
@@ -26,19 +25,24 @@ WEFT_NOINLINE void abandon_parking(Task& self) noexcept {
     std::rethrow_exception(std::exchange(self.wait_error, nullptr));
 }
 
-// Parks the waits that are not null, which are not ready, in `room`, and suspends the coroutine.
-WEFT_ALWAYS_INLINE inline WaitEnd park_and_wait(Task& self, const WaitRef* waits, std::size_t count,
-                                                std::size_t needed, Registration* room) {
-    begin_waits(self, room, needed);
+WEFT_ALWAYS_INLINE inline void prepare(Registration* room, const WaitRef& given,
+                                       std::size_t position) noexcept {
+    Registration& wait = *new (room) Registration;
+    wait.object = Access::object(given);
+    wait.position = static_cast<std::uint32_t>(position);
+}
+
+// Parks the waits that have been prepared from `first` to `last`, and suspends the coroutine.
+WEFT_ALWAYS_INLINE inline WaitEnd park_and_wait(Task& self, const WaitRef* given, Registration* first,
+                                                Registration* last, std::size_t needed) {
+    begin_waits(self, first, needed);
     self.state.forbid_waits();
     try {
-        for (const WaitRef* at = waits; at != waits + count && self.needed != 0; ++at) {
-            const WaitOps* ops = Access::ops(*at);
-            if (ops == nullptr) continue;
-            Registration& wait = enter_wait(self);
-            wait.object = Access::object(*at);
-            ops->park(wait.object, Access::waker(self.set->id, wait.slot, wait.ticket));
-            wait.ops = ops;
+        for (Registration* wait = first; wait != last && (wait == first || self.needed != 0); ++wait) {
+            const WaitOps* ops = Access::ops(given[wait->position]);
+            enter_wait(self, *wait);
+            ops->park(wait->object, Access::waker(self.set->id, wait->slot, wait->ticket));
+            wait->ops = ops;
         }
     } catch (...) {
         abandon_parking(self);
@@ -62,20 +66,31 @@ WEFT_ALWAYS_INLINE inline WaitEnd wait_for_one(Task& self, WaitRef wait, SourceL
     if (end != WaitEnd::Stopped && Access::ops(wait)->ready(Access::object(wait))) return WaitEnd::Ended;
     if (end != WaitEnd::Ended) return end;
     self.waiting_at = where;
-    return park_and_wait(self, &wait, 1, 1, &self.own);
+    Registration* own = &self.own.value;
+    prepare(own, wait, 0);
+    return park_and_wait(self, &wait, own, own + 1, 1);
 }
 
-// Room for `count` Ts, on the stack if they are few.
-template <class T>
-class Scratch {
-public:
-    explicit Scratch(std::size_t count) : many_(count > few_.size() ? new T[count] : nullptr) {}
-    T* data() noexcept { return many_ != nullptr ? many_.get() : few_.data(); }
+WEFT_ALWAYS_INLINE inline WaitOutcome wait_for_some(Task& self, const WaitRef* waits, std::size_t count,
+                                                    std::size_t needed, Registration* room) {
+    Registration* last = room;
+    for (std::size_t index = 0; index != count; ++index) {
+        if (!Access::ops(waits[index])->ready(Access::object(waits[index]))) {
+            prepare(last++, waits[index], index);
+        } else if (--needed == 0) {
+            return {WaitEnd::Ended, index};
+        }
+    }
+    const WaitEnd end = park_and_wait(self, waits, room, last, needed);
+    return {end, end == WaitEnd::Ended ? self.last_ended->position : count};
+}
 
-private:
-    std::array<T, 3> few_;
-    std::unique_ptr<T[]> many_;
-};
+// For more than fit on the stack.
+WEFT_OPAQUE WaitOutcome wait_for_many(Task& self, const WaitRef* waits, std::size_t count,
+                                      std::size_t needed) {
+    const std::unique_ptr<Registration[]> room(new Registration[count]);
+    return wait_for_some(self, waits, count, needed, room.get());
+}
 
 }  // namespace
 }  // namespace detail
@@ -99,25 +114,14 @@ WEFT_OPAQUE WaitOutcome suspend_unless_stopped(const WaitRef* waits, std::size_t
                                                SourceLocation where) {
     Task& self = detail::waiting_task(raw_thread_state);
     if (needed > count) detail::refuse_endless_wait(self, needed, count);
-    WaitEnd end = detail::judge(self);
+    const WaitEnd end = detail::judge(self);
     if (end != WaitEnd::Ended || needed == 0) return {end, count};
 
     self.waiting_at = where;
-    detail::Scratch<WaitRef> unready(count);
-    for (std::size_t index = 0; index < count; ++index) {
-        if (!Access::ops(waits[index])->ready(Access::object(waits[index]))) {
-            unready.data()[index] = waits[index];
-        } else if (--needed == 0) {
-            return {end, index};
-        }
-    }
-    detail::Scratch<detail::Registration> room(count);
-    end = detail::park_and_wait(self, unready.data(), count, needed, room.data());
-    if (end != WaitEnd::Ended) return {end, count};
-    std::size_t last = 0;
-    const detail::Registration* wait = room.data();
-    while (Access::ops(unready.data()[last]) == nullptr || wait++ != self.last_ended) ++last;
-    return {end, last};
+    constexpr std::size_t few = 3;
+    if (count > few) return detail::wait_for_many(self, waits, count, needed);
+    detail::Uninitialized<detail::Registration[few]> room;
+    return detail::wait_for_some(self, waits, count, needed, room.value);
 }
 
 WEFT_NOINLINE std::size_t suspend_on(const WaitRef* waits, std::size_t count, std::size_t needed,

@@ -53,7 +53,10 @@ void count_stop(Task& self) noexcept {
 }
 
 // A function of its own, since the switch must not be inlined into one that may be.
-WEFT_NOINLINE void end_without_throwing(Task& self) noexcept { finish(self, stopped_status(self)); }
+WEFT_OPAQUE void end_without_throwing() noexcept {
+    Task& self = *raw_thread_state.running;
+    finish(self, stopped_status(self));
+}
 
 WEFT_NOINLINE WaitEnd come_back_carefully(Task& self) noexcept {
     while (self.is(RunState::Visited)) receive_visit(self);

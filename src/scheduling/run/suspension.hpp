@@ -15,7 +15,7 @@ namespace weft::detail {
 [[noreturn]] void refuse_nested_wait(const Task& self);
 WaitEnd judge_stopping(Task& self) noexcept;
 void count_stop(Task& self) noexcept;
-[[noreturn]] void end_without_throwing(Task& self) noexcept;
+[[noreturn]] void end_without_throwing() noexcept;
 WaitEnd come_back_carefully(Task& self) noexcept;
 
 WEFT_ALWAYS_INLINE inline Task& waiting_task(const ThreadState& thread) {
@@ -32,10 +32,13 @@ WEFT_ALWAYS_INLINE inline void throw_if_stopped(Task& self, WaitEnd end) {
     if (end != WaitEnd::Stopped) [[likely]]
         return;
     count_stop(self);
-    if (self.set->thread->exceptions->bits() == 0 && self.set->frame_cache.nothing_to_unwind(self.fiber)) {
-        end_without_throwing(self);
-    }
-    throw StopSignal{};
+    const std::uintptr_t cleanups = self.set->thread->exceptions->bits() == 0
+                                        ? self.set->frame_cache.find_cleanups(self.fiber)
+                                        : FrameCache::must_throw;
+    if (cleanups == FrameCache::must_throw) throw StopSignal{};
+    if (cleanups == FrameCache::no_cleanups) end_without_throwing();
+    self.cleanup_run.begin(cleanups, end_without_throwing);
+    fatal("the C++ runtime could not unwind a stopped coroutine. Build weft with -Dquick_stop=false.");
 }
 
 // Suspends the running coroutine, which has been queued or parked.

@@ -10,10 +10,10 @@ namespace {
 
 template <class Visit>
 void for_each_child(const Task& task, Visit visit) {
-    for (const Group& scope : task.scopes) {
+    for (const Group& scope : task.ties().scopes) {
         for (Task& child : scope.tasks) visit(child);
     }
-    for (Task& child : task.kept) visit(child);
+    for (const Ties& child : task.ties().kept) visit(*child.task);
 }
 
 template <class Visit>
@@ -28,8 +28,8 @@ void for_each_awaited(const Task& task, Visit visit) {
 template <class Visit>
 void for_each_holder(const Task& task, Visit visit) {
     visit(task.group->enclosing);
-    visit(task.keeper);
-    for (const Registration& wait : task.joiners) visit(wait.task);
+    visit(task.ties().keeper);
+    for (const Registration& wait : task.ties().joiners) visit(wait.task);
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ void Members::add(Task& task) noexcept {
 }
 
 void Members::remove(Task& task) noexcept {
-    SkipNotes& notes = *task.skip;
+    SkipNotes& notes = notes_of(task);
     WEFT_ASSERT(has(&task) && notes.Link<InSkip>::linked());
     notes.Link<InSkip>::unlink();
     notes.Link<InSkipChanges>::unlink();
@@ -91,7 +91,7 @@ bool Members::find_from(Task& first) {
     for (std::size_t at = 0; at < found_.size() && !running; ++at) {  // It grows
         Task& task = *found_[at];
         const auto find_child = [&](Task& child) {
-            if (child.agenda != set_.real_time) task.skip->may_bring_others = true;
+            if (child.agenda != set_.real_time) notes_of(task).may_bring_others = true;
             find(child);
         };
         for_each_child(task, find_child);
@@ -104,8 +104,8 @@ void Members::adopt_found(const ClockLead& lead) {
     make_room(found_.size());
     move_tasks(found_, timeline_);
     for (Task* task : found_) {
-        task->skip->lead = lead;
-        task->skip->game_bias = 0;
+        notes_of(*task).lead = lead;
+        notes_of(*task).game_bias = 0;
         add(*task);
     }
 }
@@ -123,13 +123,13 @@ bool Members::take_ties_of(Task& member, Skip*& other) {
         if (const VirtualTimeline* elsewhere = virtual_timeline_of(task)) {
             other = &elsewhere->skip;
         } else if (find_from(task)) {
-            return adopt_found(member.skip->lead);
+            return adopt_found(member.ties().skip->lead);
         }
         all = false;
     };
     for_each_awaited(member, take_one);
-    if (member.skip->may_bring_others) for_each_child(member, take_one);
-    member.skip->may_bring_others = member.skip->may_bring_others && !all;
+    if (member.ties().skip->may_bring_others) for_each_child(member, take_one);
+    notes_of(member).may_bring_others = member.ties().skip->may_bring_others && !all;
     return all;
 }
 
@@ -141,7 +141,7 @@ void Members::take_all(Members& other) {
     const Clocks& to = timeline_.clocks;
     for (Task* task : found_) {
         other.remove(*task);
-        ClockLead& lead = task->skip->lead;
+        ClockLead& lead = notes_of(*task).lead;
         lead.frames += static_cast<std::int64_t>(from.frame() - to.frame());
         lead.game += from.now(ClockId::Game) - to.now(ClockId::Game);
         lead.unscaled += from.now(ClockId::Unscaled) - to.now(ClockId::Unscaled);
@@ -155,7 +155,7 @@ void Members::disband() noexcept {
     for_each([this](Task& task) { found_.push_back(&task); });
     for (Task* task : found_) {
         remove(*task);
-        task->skip->requested = false;
+        notes_of(*task).requested = false;
     }
     move_tasks(found_, *set_.real_time);
 }
@@ -166,29 +166,29 @@ void Members::drop_if_loose(Task& member) {
     const std::uint32_t mark = new_mark();
     bool tied = false;
     const auto find = [&](Task* task) {
-        if (tied || !has(task) || task->skip->mark == mark) return;
-        tied = task->skip->requested || task->skip->mark == tied_mark_;
+        if (tied || !has(task) || task->ties().skip->mark == mark) return;
+        tied = task->ties().skip->requested || task->ties().skip->mark == tied_mark_;
         if (tied) return;
-        task->skip->mark = mark;
+        notes_of(*task).mark = mark;
         found_.push_back(task);
     };
     found_.clear();
     find(&member);
     for (std::size_t at = 0; at < found_.size() && !tied; ++at) for_each_holder(*found_[at], find);
     if (tied) {
-        member.skip->mark = tied_mark_;
+        notes_of(member).mark = tied_mark_;
         return;
     }
 
     // What they hold leaves with them, in one move that keeps their order, unless another member holds it
     // too.
-    const auto is_leaving = [&](const Task* task) { return !has(task) || task->skip->mark == mark; };
+    const auto is_leaving = [&](const Task* task) { return !has(task) || task->ties().skip->mark == mark; };
     const auto check = [&](Task& held) {
         if (is_leaving(&held)) return;
-        bool leaves = !held.skip->requested;
+        bool leaves = !held.ties().skip->requested;
         for_each_holder(held, [&](const Task* holder) { leaves = leaves && is_leaving(holder); });
         if (leaves) return find(&held);
-        held.skip->may_have_left = true;
+        notes_of(held).may_have_left = true;
         note_change(held);
     };
     for (std::size_t at = 0; at < found_.size(); ++at) {

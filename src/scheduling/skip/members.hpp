@@ -23,7 +23,10 @@ inline VirtualTimeline* virtual_timeline_of(const Task& task) noexcept {
     return task.agenda != task.set->real_time ? static_cast<VirtualTimeline*>(task.agenda) : nullptr;
 }
 
-inline SkipNotes& notes_of(Task& task) noexcept { return task.skip ? *task.skip : task.skip.emplace(task); }
+inline SkipNotes& notes_of(Task& task) noexcept {
+    std::optional<SkipNotes>& notes = task.edit_ties().skip;
+    return notes ? *notes : notes.emplace(task);
+}
 
 // What a member needs in order to get on.
 enum class Need : std::uint8_t {
@@ -80,7 +83,7 @@ public:
     void remove(Task& task) noexcept;
 
     void note_change(Task& member) noexcept {
-        SkipNotes& notes = *member.skip;
+        SkipNotes& notes = notes_of(member);
         if (!notes.Link<InSkipChanges>::linked()) changed.push_back(notes);
     }
 

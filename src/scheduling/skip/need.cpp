@@ -14,7 +14,7 @@ bool is_paused_from_outside(const Task& member, Members& members) noexcept {
     const auto is_outside = [&](const PauseState& pause) {
         return pause.any() && (pause.author().id == member.id || !members.has(pause.author()));
     };
-    if (member.skip->requested || is_outside(member.pause)) return true;
+    if (member.ties().skip->requested || is_outside(member.ties().pause)) return true;
     for (const Group* group = member.group; group != nullptr; group = group->parent) {
         const Task* enclosing = group->enclosing;
         if (is_outside(group->pause)) return true;
@@ -42,11 +42,12 @@ bool is_frozen_from_outside(const Task& member, Members& members) noexcept {
 }  // namespace
 
 bool has_same_need(const Task& member) noexcept {
-    return member.needed != 0 && member.wait_count != 0 && member.skip->uniform_wait == member.waits->ticket;
+    return member.needed != 0 && member.wait_count != 0 &&
+           member.ties().skip->uniform_wait == member.waits->ticket;
 }
 
 Need find_need(Task& member, Members& members, bool in_no_skip) noexcept {
-    member.skip->uniform_wait = 0;
+    notes_of(member).uniform_wait = 0;
     if (member.is(RunState::Paused))
         return is_paused_from_outside(member, members) ? Need::RealTime : Need::Members;
     if (member.scale == 0 && is_frozen_from_outside(member, members)) return Need::RealTime;
@@ -71,7 +72,7 @@ Need find_need(Task& member, Members& members, bool in_no_skip) noexcept {
     if (member.needed == 0) return Need::Time;
     if (other_schedulers != 0) return Need::RealTime;
     if (endless == 0 && std::max({timed, inside, outside}) == timed + inside + outside) {
-        member.skip->uniform_wait = member.waits->ticket;
+        notes_of(member).uniform_wait = member.waits->ticket;
     }
     // A timer that could end the suspension without the other waits is their timeout, and waits with them.
     const bool is_timeout = inside + outside != 0 && member.needed <= timed;

@@ -8,7 +8,7 @@ namespace {
 
 // How far the member's game time, before its owner's scale, is ahead of the game's.
 double game_lead(const Task& member) noexcept {
-    return member.agenda->clocks.now(ClockId::Game) + member.skip->lead.game -
+    return member.agenda->clocks.now(ClockId::Game) + member.ties().skip->lead.game -
            member.set->real_time->clocks.now(ClockId::Game);
 }
 
@@ -23,11 +23,11 @@ void Skips::started(Task& task, Task* starter) noexcept {
     if (Skip* skip = skip_of(task)) {
         skip->members.add(task);
         const GroupSkipNotes& group = task.group->skip;
-        task.skip->may_have_left = true;
-        task.skip->lead = starter->skip->lead;
-        task.skip->game_bias = task.group == starter->group ? starter->skip->game_bias
-                               : group.skip == skip->id     ? group.game_bias
-                                                            : 0;
+        notes_of(task).may_have_left = true;
+        notes_of(task).lead = starter->ties().skip->lead;
+        notes_of(task).game_bias = task.group == starter->group ? starter->ties().skip->game_bias
+                                   : group.skip == skip->id     ? group.game_bias
+                                                                : 0;
     }
     if (Task* enclosing = task.group->enclosing) kept(*enclosing, task);
 }
@@ -43,21 +43,21 @@ void Skips::changed(Task& task) noexcept {
 void Skips::kept(Task& holder, Task& child) noexcept {
     Skip* skip = skip_of(holder);
     if (skip == nullptr || child.agenda == holder.agenda) return;
-    holder.skip->may_bring_others = true;
+    notes_of(holder).may_bring_others = true;
     skip->members.note_change(holder);
 }
 
 void Skips::let_go(Task& task) noexcept {
     if (skip_of(task) == nullptr) return;
-    task.skip->may_have_left = true;
+    notes_of(task).may_have_left = true;
     changed(task);
 }
 
 void Skips::rate_changed(Task& task, double old_rate) noexcept {
     Skip* skip = skip_of(task);
     if (skip == nullptr) return;
-    task.skip->game_bias += game_lead(task) * (old_rate - task.scale);
-    task.skip->uniform_wait = 0;
+    notes_of(task).game_bias += game_lead(task) * (old_rate - task.scale);
+    notes_of(task).uniform_wait = 0;
     skip->rates_have_changed = true;
 }
 
@@ -71,30 +71,31 @@ void Skips::rate_changed(Group& group, double old_rate) noexcept {
 
 void Skips::scope_opened(Group& scope) noexcept {
     if (const Skip* skip = skip_of(*scope.enclosing))
-        scope.skip = {skip->id, scope.enclosing->skip->game_bias};
+        scope.skip = {skip->id, scope.enclosing->ties().skip->game_bias};
 }
 
 std::uint64_t virtual_frame(const Task& task) noexcept {
-    return task.agenda->clocks.frame() + static_cast<std::uint64_t>(task.skip->lead.frames);
+    return task.agenda->clocks.frame() + static_cast<std::uint64_t>(task.ties().skip->lead.frames);
 }
 
 double virtual_unscaled_time(const Task& task) noexcept {
-    return task.agenda->clocks.now(ClockId::Unscaled) + task.skip->lead.unscaled;
+    return task.agenda->clocks.now(ClockId::Unscaled) + task.ties().skip->lead.unscaled;
 }
 
 double virtual_game_time(const Task& task) noexcept {
     const Group& group = *task.group;
-    return group.offset + (task.agenda->clocks.time() + task.skip->lead.game) * group.rate +
-           task.skip->game_bias;
+    return group.offset + (task.agenda->clocks.time() + task.ties().skip->lead.game) * group.rate +
+           task.ties().skip->game_bias;
 }
 
 }  // namespace detail
 
 bool is_skipping() noexcept {
     const detail::Task* task = reading_task(detail::this_thread());
-    if (task == nullptr || !task->skip) return false;
+    if (task == nullptr || !task->ties().skip) return false;
     const detail::VirtualTimeline* timeline = virtual_timeline_of(*task);
-    return timeline != nullptr ? timeline->no_skips == 0 : task->skip->requested && task->skip->no_skips == 0;
+    return timeline != nullptr ? timeline->no_skips == 0
+                               : task->ties().skip->requested && task->ties().skip->no_skips == 0;
 }
 
 NoSkip::NoSkip() noexcept {
@@ -108,7 +109,7 @@ NoSkip::NoSkip() noexcept {
 NoSkip::~NoSkip() {
     detail::Task* task = detail::Access::task(coroutine_);
     if (task == nullptr) return;
-    --task->skip->no_skips;
+    --notes_of(*task).no_skips;
     if (detail::VirtualTimeline* timeline = virtual_timeline_of(*task)) --timeline->no_skips;
 }
 

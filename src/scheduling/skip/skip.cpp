@@ -132,7 +132,7 @@ bool Skip::is_resting(const FrameStep& step) noexcept {
 void Skip::stop_roots() {
     std::vector<ResultRef> roots;
     members.for_each([&](const Task& member) {
-        if (member.skip->requested) roots.emplace_back(*member.result);
+        if (member.ties().skip->requested) roots.emplace_back(*member.result);
     });
     for (const ResultRef& root : roots) {
         if (root.task() == nullptr) continue;

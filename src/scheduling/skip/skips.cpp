@@ -24,7 +24,7 @@ bool Skips::begin(Task& root) {
         skip = std::make_unique<Skip>(set_, engine_, ++last_id_);
         if (!skip->begin(root)) return false;
     } catch (...) {
-        root.skip->requested = false;
+        notes_of(root).requested = false;
         throw;
     }
     active_.push_back(*skip);
@@ -73,9 +73,9 @@ void Skips::fast_forward_all() noexcept {
 
     for (const ResultRef& request : std::exchange(requested_, {})) {
         Task* task = request.task();
-        if (task == nullptr || !task->skip->requested || skip_of(*task) != nullptr) continue;
+        if (task == nullptr || !task->ties().skip->requested || skip_of(*task) != nullptr) continue;
         try {
-            task->skip->requested = false;
+            notes_of(*task).requested = false;
             this->request(*task);
         } catch (...) {
             set_.report({"a skip"}, std::current_exception());

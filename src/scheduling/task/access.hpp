@@ -41,9 +41,10 @@ struct Access {
         return result != nullptr && result->status == Status::Running ? result->task : nullptr;
     }
     static void attach(Coroutine<>& handle, Result& result) noexcept { handle.attach(&result); }
-    // For a handle that cannot be a local variable of the coroutine's starter.
+    // For a handle that need not tie the coroutine to its starter in a skip.
     static void attach_plainly(Coroutine<>& handle, Result& result) noexcept {
         handle.result_ = &result;
+        handle.place_ = Coroutine<>::Place::Elsewhere;
         ++result.references;
     }
 

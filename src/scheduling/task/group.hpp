@@ -75,7 +75,7 @@ inline void release(Group& group) noexcept {
 
 // The coroutine that this one is a part of: that waits for it in call(), or has it in a scope.
 inline Task* outer_task(const Task& task) noexcept {
-    return task.caller != nullptr ? task.caller : task.group->enclosing;
+    return task.ties().caller != nullptr ? task.ties().caller : task.group->enclosing;
 }
 
 // Asks the conditions that a Guarded coroutine is under, outermost first, until one refuses.

@@ -5,7 +5,7 @@ namespace weft::detail {
 namespace {
 
 LocalValue* local_of(const Task* task, std::uint64_t key) noexcept {
-    LocalValue* local = task != nullptr ? task->locals.get() : nullptr;
+    LocalValue* local = task != nullptr ? task->ties().locals.get() : nullptr;
     while (local != nullptr && local->key != key) local = local->next.get();
     return local;
 }
@@ -29,8 +29,8 @@ LocalValue& add_local(std::uint64_t key, std::unique_ptr<LocalValue> (*make)(std
     if (LocalValue* found = local_of(task, key)) return *found;
     if (task == nullptr) refuse_outside_coroutine("a CoroutineLocal was used");
     std::unique_ptr<LocalValue> made = make(key);
-    made->next = std::move(task->locals);
-    return *(task->locals = std::move(made));
+    made->next = std::move(task->edit_ties().locals);
+    return *(task->edit_ties().locals = std::move(made));
 }
 
 }  // namespace weft::detail

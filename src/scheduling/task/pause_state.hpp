@@ -42,7 +42,7 @@ public:
 private:
     std::uint32_t holds_ = 0;
     bool paused_ = false;
-    Author author_;  // Left unset until it is needed, which keeps a start short
+    Author author_{};
 };
 
 }  // namespace weft::detail

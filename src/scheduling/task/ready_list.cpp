@@ -17,16 +17,6 @@ void ReadyList::reserve(std::size_t count) {
     room_ = static_cast<std::uint32_t>(count);
 }
 
-Task* ReadyList::pop_from_many() noexcept {
-    while (!empty()) {
-        if (size() > 8) prefetch_whole_tasks(items_[head_ + 3], items_[head_ + 8]);
-        HotTask* task = items_[head_++];
-        if (empty()) clear();
-        if (task != &gap) return static_cast<Task*>(task);
-    }
-    return nullptr;
-}
-
 void ReadyList::append(ReadyList& other) noexcept {
     if (empty()) {
         clear();

@@ -8,6 +8,21 @@
 
 namespace weft::detail {
 
+// Fetches what resuming will touch: the record of a coroutine far ahead, and the frames of a nearer one,
+// whose record has arrived by now.
+WEFT_ALWAYS_INLINE inline void prefetch_tasks(const HotTask* close, const HotTask* distant) noexcept {
+    WEFT_PREFETCH(distant);
+    prefetch_lines(close->fiber.context.stopped_at, 2);
+}
+
+// The same off the plain path, where a coroutine is likely to end or to leave other waits, and so to touch
+// its whole record and more frames.
+WEFT_ALWAYS_INLINE inline void prefetch_whole_tasks(const HotTask* close, const HotTask* distant) noexcept {
+    WEFT_PREFETCH(distant);
+    prefetch_lines(close, Task::usual_lines + 2);
+    prefetch_wait_frames(*close, 12);
+}
+
 // Coroutines in the order in which they will run. It is an array, so that their stacks can be prefetched.
 // One that leaves early leaves a gap. With room reserved for every live coroutine, push() never fails.
 class ReadyList {
@@ -39,11 +54,14 @@ public:
     }
 
     // Null when there is none left.
-    Task* pop() noexcept {
-        if (size() != 1) return pop_from_many();
-        HotTask* only = items_[head_];
-        clear();
-        return only != &gap ? static_cast<Task*>(only) : nullptr;
+    WEFT_ALWAYS_INLINE Task* pop() noexcept {
+        while (!empty()) {
+            HotTask* const* next = &items_[head_++];
+            if (size() >= 8) prefetch_whole_tasks(next[3], next[8]);
+            if (empty()) clear();
+            if (*next != &gap) return static_cast<Task*>(*next);
+        }
+        return nullptr;
     }
 
     [[nodiscard]] bool holds(const Task& task) const noexcept {
@@ -69,7 +87,6 @@ public:
     }
 
 private:
-    Task* pop_from_many() noexcept;
     void close_gaps() noexcept;
     void append(ReadyList& other) noexcept;
 
@@ -78,24 +95,5 @@ private:
     std::uint32_t room_ = 0;
     std::uint32_t head_ = 0;
 };
-
-// Fetches what resuming will touch: the record of a coroutine far ahead, and the frames of a nearer one,
-// whose record has arrived by now.
-WEFT_ALWAYS_INLINE inline void prefetch_tasks(const HotTask* close, const HotTask* distant) noexcept {
-    WEFT_PREFETCH(distant);
-    prefetch_lines(close->fiber.context.stopped_at, 2);
-}
-
-// The same off the plain path, where a coroutine is likely to end or to leave other waits, and so to touch
-// its whole record and more frames.
-WEFT_ALWAYS_INLINE inline void prefetch_whole_tasks(const HotTask* close, const HotTask* distant) noexcept {
-    constexpr std::size_t most_frame_lines = 12;
-    WEFT_PREFETCH(distant);
-    if (close->is(RunState::Absent)) return;
-    prefetch_lines(close, Task::usual_lines);
-    const auto* frames = static_cast<const std::byte*>(close->fiber.context.stopped_at) - 128;
-    const auto depth = reinterpret_cast<std::uintptr_t>(close) - reinterpret_cast<std::uintptr_t>(frames);
-    prefetch_lines(frames, std::min<std::size_t>(depth / 64 + 1, most_frame_lines));
-}
 
 }  // namespace weft::detail

@@ -33,17 +33,15 @@ struct Registration : Link<Registration> {
     void* object;
     const WaitOps* ops;    // null for a plain frame wait that a pause has caught
     std::uint64_t ticket;  // unique, and in the order in which waits were made
-    std::uint64_t key;     // under which its alarm was filed
     std::uint32_t slot;
+    std::uint32_t position;  // among the waits that the suspension was given
     std::uint16_t index;
-    std::uint16_t turn;  // See Waker::set_turn(). 0 if it has none.
     Trigger trigger;
     JoinKind join_kind;
     bool ended;
     bool ended_itself;  // through its waker, so that it is not withdrawn
     bool goes_last;
     bool ends_on_skip;
-    bool was_due;  // while it moves to another agenda
     union {
         double deadline;
         Result* awaited;

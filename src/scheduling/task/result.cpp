@@ -4,27 +4,15 @@
 
 namespace weft::detail {
 
-void ResultPool::keep(void* memory) noexcept {
-    free_ = new (memory) Spare{free_};
-    ++spares_;
-}
-
 void ResultPool::add_spare() {
-    keep(std::allocator<Result>().allocate(1));
+    keep(*new Result(*this));
     ++allocated_;
 }
 
 void ResultPool::shrink(std::size_t kept, std::size_t most) noexcept {
     for (; spares_ > kept && most != 0; --spares_, --allocated_, --most) {
-        void* memory = std::exchange(free_, free_->next);
-        std::allocator<Result>().deallocate(static_cast<Result*>(memory), 1);
+        delete std::exchange(free_, static_cast<Result*>(free_->value));
     }
-}
-
-void ResultPool::recycle(Result& result) noexcept {
-    result.~Result();
-    keep(&result);
-    if (set == nullptr) orphan();
 }
 
 void ResultPool::orphan() noexcept {
@@ -33,10 +21,18 @@ void ResultPool::orphan() noexcept {
     if (allocated_ == 0) delete this;
 }
 
-void destroy(Result& result) noexcept {
-    if (result.linked()) result.pool->set->report_unread(result);
+WEFT_NOINLINE static void clear_and_keep(Result& result) noexcept {
+    ResultPool& pool = *result.pool;
+    if (result.linked()) pool.set->report_unread(result);
     if (result.destroy != nullptr) result.destroy(result.value);
-    result.pool->recycle(result);
+    result.~Result();
+    pool.keep(*new (&result) Result(pool));
+}
+
+void destroy(Result& result) noexcept {
+    const bool is_bare = result.error == nullptr && result.destroy == nullptr && result.name.empty() &&
+                         !result.expected_failure && !result.given_up;
+    is_bare ? result.pool->keep(result) : clear_and_keep(result);
 }
 
 std::string label(const Result& result) {

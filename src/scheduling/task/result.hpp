@@ -18,7 +18,7 @@ struct Task;
 // What handles point to: the part of a coroutine that outlives it. It is linked into its scheduler's list
 // while it has an error that is neither read nor reported.
 struct Result : ValueSlot, Link<Result> {
-    Result(ResultPool& home, SourceLocation where) noexcept : pool(&home), started_at(where) {}
+    explicit Result(ResultPool& home) noexcept : pool(&home) {}
 
     std::uint32_t references = 1;  // handles, waiters, and the coroutine itself
     std::uint32_t waiters = 0;
@@ -27,8 +27,8 @@ struct Result : ValueSlot, Link<Result> {
     bool given_up = false;
     Task* task = nullptr;  // null once it is done
     ResultPool* pool;
-    std::exception_ptr error;
     SourceLocation started_at;
+    std::exception_ptr error;
     std::string name;
     std::unique_ptr<std::string> owner_name;  // if it has failed
     std::array<char, 48> file_copy;           // See copy_file_name().
@@ -39,14 +39,24 @@ class ResultPool {
 public:
     explicit ResultPool(TaskSet& scheduler) noexcept : set(&scheduler) {}
 
-    // There must be a spare.
-    Result& make(SourceLocation where) noexcept {
-        Spare* spare = free_;
-        free_ = spare->next;
+    // The one that take() will give. There must be a spare.
+    [[nodiscard]] Result& next() const noexcept { return *free_; }
+    Result& take(SourceLocation where) noexcept {
+        Result& result = *free_;
+        free_ = static_cast<Result*>(std::exchange(result.value, nullptr));
         --spares_;
-        return *new (spare) Result(*this, where);
+        result.begun = result.deferred = false;
+        result.references = 1;
+        result.status = Status::Running;
+        result.started_at = where;
+        return result;
     }
-    void recycle(Result& result) noexcept;
+    // All that take() does not set must be as in a new one.
+    void keep(Result& result) noexcept {
+        result.value = std::exchange(free_, &result);
+        ++spares_;
+        if (set == nullptr) orphan();
+    }
 
     void reserve(std::size_t count) {
         while (spares_ < count) add_spare();
@@ -61,14 +71,9 @@ public:
     TaskSet* set;  // null once the scheduler is gone
 
 private:
-    struct Spare {
-        Spare* next;
-    };
-
     void add_spare();
-    void keep(void* memory) noexcept;
 
-    Spare* free_ = nullptr;
+    Result* free_ = nullptr;  // Each spare's `value` is the next.
     std::size_t spares_ = 0;
     std::size_t allocated_ = 0;
 };

@@ -1,12 +1,15 @@
 #pragma once
 
+#include "base/uninitialized.hpp"
 #include "fiber/fiber.hpp"
+#include "fiber/quick_stop/cleanup_run.hpp"
 #include "scheduling/task/pause_state.hpp"
 #include "scheduling/task/registration.hpp"
 #include "scheduling/task/run_state.hpp"
 #include "scheduling/task/skip_seam.hpp"
 #include "scheduling/task/stop_state.hpp"
 
+#include <weft/base/immortal.hpp>
 #include <weft/scheduling/coroutine_local.hpp>
 #include <weft/scheduling/guards.hpp>
 
@@ -51,51 +54,75 @@ struct HotTask {
 
 // What any other wait and resume touch.
 struct WaitingTask : HotTask {
-    using HotTask::HotTask;
+    WaitingTask(TaskSet& scheduler, Agenda& waits_in, Group& owner, const Stack& stack) noexcept
+        : HotTask(scheduler, waits_in, owner, stack) {}
 
-    Registration* waits = nullptr;  // of the suspension under way
+    // Of the suspension under way.
+    Registration* waits;
+    Registration* last_ended;
     std::uint32_t wait_count = 0;
     std::uint32_t needed = 0;  // waits that must still end
-    Registration* last_ended = nullptr;
     std::exception_ptr wait_error{};
-    Registration own;        // Most suspensions have one wait.
+
     std::uint32_t pass = 0;  // in which `wakes` were counted
     std::uint32_t wakes = 0;
+    Uninitialized<Registration> own;  // Most suspensions have one wait.
 };
 
+// What most coroutines never have. It is made when it is first needed, which keeps starts and ends short.
+struct Ties : Link<InKeeper> {
+    Task* task = nullptr;
+    Task* caller = nullptr;  // the coroutine that waits for it in Owner::call()
+    Task* keeper = nullptr;  // its starter, while that has handles of it in local variables
+    std::unique_ptr<LocalValue> locals;
+    std::uint32_t handles_kept = 0;  // by its keeper
+    std::uint32_t own_handles = 0;   // on its own stack, as in a Shield
+    bool livelock_reported = false;
+    bool indexed = false;  // in its scheduler's TaskIndex
+    List<Registration> joiners;
+    List<Group, InScopes> scopes;
+    List<Ties, InKeeper> kept;
+    List<Holding> holdings;
+    PauseState pause;
+    std::optional<SkipNotes> skip;
+};
+
+WEFT_PER_LIBRARY inline constinit const Immortal<Ties> no_ties;
+
 // A live coroutine. It sits at the top of its own stack, in the page that its frames touch anyway.
-struct alignas(64) Task : WaitingTask, Link<InGroup>, Link<InSet>, Link<InKeeper> {
+struct alignas(64) Task : WaitingTask, Link<InGroup>, Link<InSet> {
     static constexpr std::size_t hot_lines = (sizeof(WaitingTask) + 63) / 64;
-    static constexpr std::size_t usual_lines = hot_lines + 5;  // what a start and an end touch
+    static constexpr std::size_t usual_lines = hot_lines + 2;  // what a start and an end touch
 
     Task(TaskSet& scheduler, Agenda& waits_in, Group& owner, Result& outcome, const Stack& stack) noexcept
         : WaitingTask(scheduler, waits_in, owner, stack), result(&outcome) {}
+
+    [[nodiscard]] bool has_ties() const noexcept { return ties_ == &room_for_ties_.value; }
+    [[nodiscard]] const Ties& ties() const noexcept { return *ties_; }
+    Ties& edit_ties() noexcept {
+        if (!has_ties()) {
+            ties_ = new (&room_for_ties_.value) Ties;
+            room_for_ties_.value.task = this;
+        }
+        return room_for_ties_.value;
+    }
 
     Result* result;
     Context* resumer;  // while it is Nested
     std::uint64_t id;
     const void* started_from;  // a return address, for when the line is not known
     std::uint64_t starter_id = 0;
-    Task* caller = nullptr;               // the coroutine that waits for it in Owner::call()
-    Task* keeper = nullptr;               // its starter, while that has handles of it in local variables
     GeneratorState* generator = nullptr;  // the innermost whose body it is running
-    std::unique_ptr<LocalValue> locals;
-
+    StopState stop;
     // Its own clocks read offset + now * rate, where a pause sets the rate to 0.
     std::array<double, frame_clock + 1> offset{};
 
-    std::uint32_t handles_kept = 0;  // by its keeper
-    std::uint32_t own_handles = 0;   // on its own stack, as in a Shield
-    StopState stop;
-    bool livelock_reported = false;
-    bool indexed = false;  // in its scheduler's TaskIndex
+private:
+    const Ties* ties_ = &no_ties.value;
+    Uninitialized<Ties> room_for_ties_;
 
-    List<Group, InScopes> scopes;
-    List<Task, InKeeper> kept;
-    List<Registration> joiners;
-    List<Holding> holdings;
-    PauseState pause;
-    std::optional<SkipNotes> skip;
+public:
+    CleanupRun cleanup_run;  // Last, since few need it.
 };
 
 inline std::span<Registration> waits_of(const Task& task) noexcept { return {task.waits, task.wait_count}; }
@@ -108,8 +135,8 @@ WEFT_ALWAYS_INLINE inline void prefetch_lines(const void* first, std::size_t cou
 }
 
 // The frames that a coroutine returns through from a wait, and those that it calls to make the next.
-WEFT_ALWAYS_INLINE inline void prefetch_wait_frames(const Task& task) noexcept {
-    prefetch_lines(static_cast<const std::byte*>(task.fiber.context.stopped_at) - 128, 6);
+WEFT_ALWAYS_INLINE inline void prefetch_wait_frames(const HotTask& task, std::size_t lines) noexcept {
+    prefetch_lines(static_cast<const std::byte*>(task.fiber.context.stopped_at) - 128, lines);
 }
 
 // Whether the object is a local variable of `running`, which is the calling coroutine.

@@ -10,12 +10,12 @@ std::span<const TaskIndex::Entry> TaskIndex::entries(const List<Task, InSet>& ta
         ended_ = 0;
     }
     Task* oldest_new = nullptr;
-    for (Task* task = tasks.last(); task != nullptr && !task->indexed; task = tasks.before(*task)) {
+    for (Task* task = tasks.last(); task != nullptr && !task->ties().indexed; task = tasks.before(*task)) {
         oldest_new = task;
     }
     for (Task* task = oldest_new; task != nullptr; task = tasks.after(*task)) {
         entries_.push_back({task->id, task});
-        task->indexed = true;
+        task->edit_ties().indexed = true;
     }
     return entries_;
 }

@@ -111,6 +111,14 @@ private:
     std::uint64_t owners_epoch_ = 1;
 };
 
+// For prefetching in a walk through a list. After its end, the next walk tends to begin with the coroutine
+// that was started next, since owners are mostly handled in the order in which they were made.
+template <class Tag>
+const Task* likely_next(const Task& task, const List<Task, Tag>& list) noexcept {
+    const Task* next = list.after(task);
+    return next != nullptr ? next : task.set->tasks.after(task);
+}
+
 inline void observe(Task& task, Moment moment) noexcept {
     if (task.is(RunState::Watched)) task.set->observe(task, moment);
 }

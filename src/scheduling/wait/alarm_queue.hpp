@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <memory>
+#include <utility>
 #include <vector>
 
 namespace weft::detail {
@@ -12,51 +14,53 @@ namespace weft::detail {
 // Waits that fall due when a key (a time, or a frame) is reached. They are handed out by key, and then in
 // the order in which they were made.
 //
-// Pending alarms are in a radix heap with 6-bit digits. A key's level is the highest digit in which it
-// differs from the last key collected, and that digit's value picks the bucket. Adding takes constant time,
-// and so does a frame with nothing due; an alarm moves to a lower level once or twice in its life, always as
-// part of a sequential sweep. A cancelled one is left in place until those outnumber the live ones. Only
-// adding allocates. Until a queue has held more than a few, it keeps them in a short list and has no buckets,
-// which keeps a skip small.
-class AlarmQueue {
+// Pending alarms have entries in a radix heap with 6-bit digits. A key's level is the highest digit in which
+// it differs from the base, which follows the keys collected, and that digit's value picks the bucket. Adding
+// takes constant time, and so does a frame with nothing due. An entry moves to a lower level once or twice in
+// its life, always as part of a sequential sweep.
+//
+// An entry is only a reminder to look at its slot in the WaitTable, which has the true key. So a cancelled
+// alarm leaves its entry in place, and the slot's next alarm uses it again if that is no earlier. A timeout
+// that is set and beaten in every frame files nothing.
+class alignas(64) AlarmQueue {
 public:
-    struct Alarm {
-        std::uint64_t key;    // below 2^60
-        std::uint64_t order;  // among those with one key
-        std::uint32_t slot;
-        std::uint32_t stamp;
-    };
-
-    explicit AlarmQueue(WaitTable& table) noexcept : table_(&table) {}
+    explicit AlarmQueue(WaitTable& table) noexcept : table_(&table), id_(table.new_queue_id()) {}
 
     [[nodiscard]] bool empty() const noexcept { return live_ == 0; }
     [[nodiscard]] bool has_due() const noexcept { return next_ != due_.size(); }
 
+    // Only these three allocate. A key is below 2^60.
     void reserve(std::size_t count);
-    void add(const Registration& registration, std::uint64_t key);
+    WEFT_ALWAYS_INLINE void add(const Registration& wait, std::uint64_t key) {
+        if (live_ == room_) [[unlikely]]
+            reserve(2 * room_ + 2);
+        ++live_;
+        Slot& slot = (*table_)[wait.slot];
+        slot.alarm = WaitTable::Alarm::Pending;
+        change_key(wait, key);
+    }
     // For a wait that was already due on another timeline. Call sort_due() after the last.
-    void add_due(const Registration& registration, std::uint64_t key);
+    void add_due(const Registration& wait);
     void sort_due() noexcept;
 
-    // The registration must have an alarm here.
-    void cancel(const Registration& registration) noexcept {
-        WaitTable::Slot& slot = (*table_)[registration.slot];
-        WEFT_ASSERT(slot.alarm != WaitTable::Alarm::None && live_ != 0);
-        ++slot.stamp;
-        slot.alarm = WaitTable::Alarm::None;
-        --live_;
+    // The wait must have a pending alarm here.
+    WEFT_ALWAYS_INLINE void change_key(const Registration& wait, std::uint64_t key) noexcept {
+        Slot& slot = (*table_)[wait.slot];
+        slot.key = key;
+        if (slot.filed_in != id_ || slot.filed_key > key) file_anew(wait.slot);
     }
-    [[nodiscard]] bool is_live(const Alarm& alarm) const noexcept {
-        return (*table_)[alarm.slot].stamp == alarm.stamp;
+    // The wait must have an alarm here.
+    void cancel(const Registration& wait) noexcept {
+        Slot& slot = (*table_)[wait.slot];
+        WEFT_ASSERT(slot.alarm != WaitTable::Alarm::None && live_ != 0);
+        if (std::exchange(slot.alarm, WaitTable::Alarm::None) == WaitTable::Alarm::Due) ++slot.stamp;
+        --live_;
     }
 
     // Makes every alarm up to `key` due. Those that are due already stay so.
-    void collect(std::uint64_t key) noexcept {
-        if (levels_ != 0) return collect_buckets(key);
-        if (!few_.empty()) collect_few(key);
-    }
+    void collect(std::uint64_t key) noexcept;
 
-    // The next due wait, or null at the end. The caller must cancel it.
+    // Takes the next due alarm out, and gives its wait. Null at the end.
     Registration* next() noexcept;
 
     // No alarm that is not yet due has a lower key.
@@ -66,20 +70,33 @@ public:
     void shrink() noexcept;
 
 private:
+    using Slot = WaitTable::Slot;
+
     static constexpr std::uint32_t none = ~std::uint32_t{0};
-    static constexpr std::uint32_t block_size = 21;
+    static constexpr std::uint32_t block_size = 15;
     static constexpr unsigned digit_bits = 6;
     static constexpr unsigned digits = 1U << digit_bits;
     static constexpr unsigned level_count = 10;
 
-    struct Block {
-        std::uint32_t next;
-        std::array<Alarm, block_size> alarms;
+    struct Entry {
+        std::uint64_t key;
+        std::uint32_t slot;
+        std::uint32_t stamp;
     };
+    struct Due : Entry {
+        std::uint64_t order;  // among those with one key
+    };
+    struct Block {
+        Block() noexcept {}  // NOLINT(modernize-use-equals-default): a vector would clear that
+
+        std::uint32_t next;
+        std::array<Entry, block_size> entries;
+    };
+    // Its fields are set only while it is not empty.
     struct Bucket {
         std::uint32_t first;
         std::uint32_t last;
-        std::uint32_t room;  // in the last block; 0 if there is none
+        std::uint32_t used;  // of the last block
     };
     struct Place {
         unsigned level;
@@ -88,39 +105,37 @@ private:
         [[nodiscard]] unsigned index() const noexcept { return level * digits + digit; }
     };
 
-    [[nodiscard]] Place place_of(std::uint64_t key) const noexcept;
+    [[nodiscard]] bool is_current(const Entry& entry) const noexcept {
+        return (*table_)[entry.slot].stamp == entry.stamp;
+    }
     [[nodiscard]] Place lowest_place() const noexcept;
     [[nodiscard]] std::uint64_t least_key(Place place) const noexcept;
     [[nodiscard]] bool is_jumbled(Place place) const noexcept;
-    Alarm arm(const Registration& registration, std::uint64_t key, WaitTable::Alarm state) noexcept;
-    void make_room();
-    void collect_few(std::uint64_t key) noexcept;
-    void drop_handed_out(std::size_t coming) noexcept;
-    // The slot of the due alarm that is so many ahead, or of the last.
-    [[nodiscard]] std::uint32_t slot_ahead(std::size_t distance) const noexcept {
-        return due_[std::min(next_ + distance, due_.size() - 1)].slot;
-    }
     void add_block(Place place) noexcept;
-    void file(const Alarm& alarm) noexcept;
+    void file(const Entry& entry) noexcept;
+    void file_anew(std::uint32_t index) noexcept;
     template <class Visit>
     void empty_bucket(Place place, Visit visit) noexcept;
-    void collect_buckets(std::uint64_t key) noexcept;
-    void make_due(std::uint64_t key) noexcept;
+    bool is_wanted(const Entry& entry) noexcept;
+    void drop_unwanted() noexcept;
+    void list_as_due(std::uint32_t index) noexcept;
+    void make_due(std::uint64_t key, std::uint64_t stride) noexcept;
     void prefetch_ahead() const noexcept;
 
+    WaitTable* table_;
+    std::uint64_t id_;
+    std::size_t live_ = 0;
+    std::size_t room_ = 0;  // for this many live alarms
+    std::size_t next_ = 0;
+    std::vector<Due> due_;
+    std::uint64_t base_ = 0;
+    std::uint64_t collected_ = 0;
+    std::size_t filed_ = 0;     // entries, wanted or not
     std::uint32_t levels_ = 0;  // bit n: level n is not empty
     std::uint32_t free_ = none;
-    std::size_t live_ = 0;
-    std::size_t next_ = 0;
-    std::vector<Alarm> due_;
-    WaitTable* table_;
-    std::uint64_t base_ = 0;
-    std::size_t filed_ = 0;  // pending, live or not
-    std::size_t room_ = 0;   // for this many live alarms
     bool due_is_jumbled_ = false;
-    std::vector<Alarm> few_;  // in place of the buckets, while there are none
     std::vector<Block> blocks_;
-    std::vector<Bucket> buckets_;                      // level after level
+    std::unique_ptr<Bucket[]> buckets_;                // level after level
     std::array<std::uint64_t, level_count> filled_{};  // bit n: that level's bucket n is not empty
 };
 

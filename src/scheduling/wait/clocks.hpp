@@ -79,13 +79,9 @@ public:
     void drop_steps(double kept) noexcept;
 
     [[nodiscard]] double now(ClockId clock) const noexcept {
-        switch (clock) {
-            case ClockId::Game: return game_.value();
-            case ClockId::Unscaled: return unscaled_.value();
-            case ClockId::Fixed: return fixed_.value();
-            case ClockId::Real: break;
-        }
-        return real_now();
+        if (clock == ClockId::Game) [[likely]]
+            return game_.value();
+        return clock == ClockId::Real ? real_now() : (clock == ClockId::Fixed ? fixed_ : unscaled_).value();
     }
 
     [[nodiscard]] std::uint64_t frame() const noexcept { return frame_; }

@@ -34,6 +34,19 @@ inline double time_left(const Registration& timer) noexcept {
     return std::max(timer.deadline - scaled_now(*timer.task, timer.index), 0.0);
 }
 
+constexpr std::uint64_t never = ~std::uint64_t{0};
+
+// The key for a timer's alarm, or `never` if it is to have none.
+WEFT_ALWAYS_INLINE inline std::uint64_t key_of(const Registration& timer) noexcept {
+    if (timer.task->is(RunState::Paused)) return never;
+    if (timer.deadline <= 0) return 0;
+    const double rate = rate_of(*timer.task, timer.index);
+    if (rate == 0) return never;
+    const double due = rate == 1 ? timer.deadline : timer.deadline / rate;
+    if (timer.index != frame_clock) return due <= 2 * Clocks::last_time ? Agenda::key_of(due) : never;
+    return due <= static_cast<double>(Clocks::last_frame) ? static_cast<std::uint64_t>(due) : never;
+}
+
 // Sets a new coroutine's clocks to read as its starter's do, so that a reading made by either means the same
 // to both.
 inline void continue_clocks(Task& task, const Task& from) noexcept {

@@ -5,20 +5,20 @@
 
 namespace weft::detail {
 
-PollList::Poll& PollList::poll_of(const Registration& wait) noexcept {
+Poll& PollList::poll_of(const Registration& wait) noexcept {
     const std::uint32_t place = (*table_)[wait.slot].poll;
     Poll& poll = place < first_added ? polls_[place] : added_[place - first_added];
     WEFT_ASSERT(wait.trigger == Trigger::Poll && poll.ticket == wait.ticket && poll.state != State::Gone);
     return poll;
 }
 
-PollList::Poll& PollList::add(const Registration& wait) {
+Poll& PollList::add(const Registration& wait) {
     if (!being_asked_ && (!added_.empty() || gone_ > polls_.size() / 2 + 16)) tidy();
     std::vector<Poll>& list = being_asked_ ? added_ : polls_;
     // Room is made now, so that tidy() cannot fail.
     const std::size_t total = polls_.size() + added_.size() + 1;
     if (being_asked_ && total > std::max(polls_.capacity(), larger_.capacity())) larger_.reserve(2 * total);
-    list.push_back({{}, wait.task, wait.ticket, wait.slot, round_ + 1, State::New, false});
+    list.push_back({nullptr, {}, wait.task, State::New, false, wait.slot, wait.ticket, round_ + 1});
 
     (*table_)[wait.slot].poll =
         static_cast<std::uint32_t>(list.size() - 1) + (being_asked_ ? first_added : 0);
@@ -62,9 +62,10 @@ void PollList::wake_up(const Registration& wait) noexcept {
 void PollList::take(PollList& from, const Registration& wait) {
     Poll& old = from.poll_of(wait);
     Poll& moved = add(wait);
-    moved.test = old.test;
+    moved.ask = old.ask;
+    std::ranges::copy(old.test, moved.test);
     moved.new_and_disturbed = true;
-    if ((old.state != State::New || from.is_due(old)) && old.ticket > from.asked_up_to)
+    if ((old.state != State::New || from.is_due(old)) && old.ticket > from.asked_up_to())
         moved.first_round = round_;
     old.state == State::Asleep ? put_to_sleep(moved) : static_cast<void>(--from.awake_);
     old.state = State::Gone;
@@ -90,7 +91,7 @@ void PollList::tidy() noexcept {
     }
 }
 
-std::span<PollList::Poll> PollList::begin_asking() noexcept {
+std::span<Poll> PollList::begin_asking() noexcept {
     WEFT_ASSERT(!being_asked_);
     tidy();
     being_asked_ = true;

@@ -11,23 +11,7 @@ namespace weft::detail {
 // most predicates do.
 class PollList {
 public:
-    enum class State : std::uint8_t {
-        Plain,      // Just ask it.
-        New,        // It is not asked in the frame in which it was added.
-        Disturbed,  // Look at the coroutine first: it may be paused, stopped, guarded or already woken.
-        Asleep,     // until a pause ends
-        Gone,
-    };
-
-    struct Poll {
-        PollTest test;
-        Task* task;
-        std::uint64_t ticket;
-        std::uint32_t slot;
-        std::uint32_t first_round;  // in which it may be asked
-        State state;
-        bool new_and_disturbed;
-    };
+    using State = Poll::State;
 
     explicit PollList(WaitTable& table) noexcept : table_(&table) {}
 
@@ -47,7 +31,7 @@ public:
 
     void begin_frame() noexcept {
         ++round_;
-        asked_up_to = 0;
+        asked_up_to_ = 0;
     }
     [[nodiscard]] bool is_due(const Poll& poll) const noexcept {
         return static_cast<std::int32_t>(round_ - poll.first_round) >= 0;
@@ -55,11 +39,15 @@ public:
 
     // The polls do not move between these two calls, whatever is added or removed.
     std::span<Poll> begin_asking() noexcept;
-    void end_asking() noexcept { being_asked_ = false; }
+    void end_asking() noexcept {
+        asked_up_to_ = asked_up_to();
+        last_asked = nullptr;
+        being_asked_ = false;
+    }
 
     void shrink() noexcept;
 
-    std::uint64_t asked_up_to = 0;  // the ticket of the last that was asked in this frame
+    Poll* last_asked = nullptr;  // between those two calls
 
 private:
     // Places from this one on are in `added_`.
@@ -67,6 +55,10 @@ private:
 
     Poll& poll_of(const Registration& wait) noexcept;
     void tidy() noexcept;
+    // The ticket of the last that was asked in this frame.
+    [[nodiscard]] std::uint64_t asked_up_to() const noexcept {
+        return last_asked != nullptr ? last_asked->ticket : asked_up_to_;
+    }
 
     std::vector<Poll> polls_;
     std::vector<Poll> added_;   // while polls_ is being asked
@@ -78,6 +70,7 @@ private:
     bool being_asked_ = false;
     bool in_order_ = true;
     std::uint64_t newest_ticket_ = 0;
+    std::uint64_t asked_up_to_ = 0;
 };
 
 }  // namespace weft::detail

@@ -5,31 +5,47 @@
 namespace weft::detail {
 namespace {
 
-// For a clock whose scaled reading falls by `amount`.
-void rebase(Task& task, std::size_t clock, double amount) noexcept {
-    task.offset[clock] += amount;
+using EachClock = std::array<double, frame_clock + 1>;
+
+// For clocks whose scaled readings fall by these amounts.
+WEFT_ALWAYS_INLINE inline void rebase(Task& task, const EachClock& falls) noexcept {
+    WEFT_UNROLL
+    for (std::size_t clock = 0; clock <= frame_clock; ++clock) {
+        if (falls[clock] != 0) task.offset[clock] += falls[clock];
+    }
     for (Registration& wait : waits_of(task)) {
-        if (wait.trigger == Trigger::Time && wait.index == clock) wait.deadline -= amount;
+        if (wait.trigger == Trigger::Time) wait.deadline -= falls[wait.index];
     }
 }
 
-void change_rates(Task& task, bool paused, double scale) noexcept {
+WEFT_ALWAYS_INLINE inline void change_rates(Task& task, bool paused, double scale) noexcept {
     const bool was_paused = task.is(RunState::Paused);
     const double old_scale = std::exchange(task.scale, scale);
-    if (paused != was_paused) paused ? task.state.pause() : task.state.unpause();
-    const auto change = [&](std::size_t clock, double before, double after) {
-        const double fall = (was_paused ? 0 : before) - (paused ? 0 : after);
-        if (fall != 0) rebase(task, clock, agenda_now(*task.agenda, clock) * fall);
-    };
-    for (const ClockId clock : {ClockId::Game, ClockId::Fixed}) {
-        change(static_cast<std::size_t>(clock), old_scale, scale);
-    }
+    EachClock falls{};
     if (paused != was_paused) {
-        for (const ClockId clock : {ClockId::Unscaled, ClockId::Real})
-            change(static_cast<std::size_t>(clock), 1, 1);
-        change(frame_clock, 1, 1);
+        paused ? task.state.pause() : task.state.unpause();
+        for (std::size_t clock = 0; clock <= frame_clock; ++clock) {
+            falls[clock] = paused ? agenda_now(*task.agenda, clock) : -agenda_now(*task.agenda, clock);
+        }
     }
+    for (const ClockId clock : {ClockId::Game, ClockId::Fixed}) {
+        falls[static_cast<std::size_t>(clock)] =
+            task.agenda->clocks.now(clock) * ((was_paused ? 0 : old_scale) - (paused ? 0 : scale));
+    }
+    rebase(task, falls);
     if (SkipSeam* seam = task.set->skip_seam) seam->rate_changed(task, old_scale);
+}
+
+// A wait that is already due keeps its place in this frame.
+WEFT_ALWAYS_INLINE inline void follow_rates(Registration& wait) noexcept {
+    if (alarm_of(wait) == WaitTable::Alarm::Pending) {
+        const std::uint64_t key = wait.trigger == Trigger::Time ? key_of(wait) : never;
+        if (key != never) return wait.task->agenda->timers(wait.index).change_key(wait, key);
+        disarm(wait);
+    }
+    arm_again(wait, false);
+    if (wait.trigger == Trigger::Poll && wait.task->is(RunState::Paused))
+        wait.task->agenda->polls.pause(wait);
 }
 
 // Pushes one change down. It keeps a list of the groups that it has yet to visit, since they may be nested
@@ -59,21 +75,16 @@ public:
         last_ = &group;
     }
 
-    void visit(Task& task) noexcept {
+    WEFT_ALWAYS_INLINE void visit(Task& task) noexcept {
         const bool was_paused = task.is(RunState::Paused);
-        const bool paused = !task.is(RunState::Stopping) && (task.pause.any() || task.group->paused);
+        const bool paused = !task.is(RunState::Stopping) && (task.ties().pause.any() || task.group->paused);
         tell_skips_changed(task);  // Who has paused it may matter, even if it was paused already.
         if (paused == was_paused && task.group->rate == task.scale) return;
         change_rates(task, paused, task.group->rate);
         disturb_polls(task);
-        // A wait that is already due keeps its place in this frame.
-        for (Registration& wait : waits_of(task)) {
-            if (alarm_of(wait) == WaitTable::Alarm::Pending) disarm(wait);
-            arm_again(wait, false);
-            if (paused && wait.trigger == Trigger::Poll) task.agenda->polls.pause(wait);
-        }
+        for (Registration& wait : waits_of(task)) follow_rates(wait);
         if (was_paused && !paused) unpause(task);
-        for (Group& scope : task.scopes) add(scope);
+        for (Group& scope : task.ties().scopes) add(scope);
     }
 
 private:
@@ -88,7 +99,7 @@ private:
         if (SkipSeam* seam = group.set->skip_seam) seam->rate_changed(group, old_rate);
 
         for (Task& task : group.tasks) {
-            if (const Task* next = group.tasks.after(task)) prefetch_lines(next, Task::usual_lines);
+            if (const Task* next = likely_next(task, group.tasks)) prefetch_lines(next, Task::usual_lines);
             visit(task);
         }
         for (Group& child : group.children) add(child);
@@ -121,13 +132,15 @@ void move_task(Task& task, Agenda& to) noexcept {
     WEFT_ASSERT(!is_running(task) && task.agenda != &to);
     Agenda& from = *task.agenda;
     if (task.needed == 0) from.requeue(task, to);
+    EachClock falls;
     for (std::size_t clock = 0; clock <= frame_clock; ++clock) {
-        rebase(task, clock, (agenda_now(from, clock) - agenda_now(to, clock)) * rate_of(task, clock));
+        falls[clock] = (agenda_now(from, clock) - agenda_now(to, clock)) * rate_of(task, clock);
     }
+    rebase(task, falls);
     // First all leave, since a wait that cannot be armed again ends the suspension, and that looks at them
     // all.
     for (Registration& wait : waits_of(task)) {
-        wait.was_due = alarm_of(wait) == WaitTable::Alarm::Due;
+        from.table[wait.slot].was_due = alarm_of(wait) == WaitTable::Alarm::Due;
         disarm(wait);
         if (wait.trigger == Trigger::Poll) move_poll(wait, from, to);
         if (wait.trigger == Trigger::Last && wait.linked()) {
@@ -138,7 +151,7 @@ void move_task(Task& task, Agenda& to) noexcept {
     task.agenda = &to;
     for (Registration& wait : waits_of(task)) {
         if (task.wait_error != nullptr) end_suspension(wait, task.wait_error);
-        arm_again(wait, wait.was_due);
+        arm_again(wait, to.table[wait.slot].was_due);
     }
 }
 
@@ -150,7 +163,7 @@ void open_group(Group& group, Task* enclosing) noexcept {
     group.id = ++set.last_group_id;
     if (enclosing == nullptr) return;
     group.enclosing = enclosing;
-    enclosing->scopes.push_back(group);
+    enclosing->edit_ties().scopes.push_back(group);
     group.rate = enclosing->group->rate;
     group.offset = enclosing->group->offset;
     group.paused = enclosing->is(RunState::Paused);

@@ -12,12 +12,19 @@ class WaitTable {
 public:
     enum class Alarm : std::uint8_t { None, Pending, Due };
 
-    struct Slot {
+    struct alignas(64) Slot {
         Registration* registration = nullptr;
         std::uint64_t ticket = 0;  // While the slot is free: the next free one.
-        std::uint32_t stamp = 0;   // An alarm is stale once this has moved on.
+        std::uint32_t poll = 0;    // its place in a PollList
+
+        // For AlarmQueues.
+        std::uint32_t stamp = 0;  // An entry is void once this has moved on.
         Alarm alarm = Alarm::None;
-        std::uint32_t poll = 0;  // its place in a PollList
+        bool was_due = false;    // while it moves to another agenda
+        std::uint16_t turn = 0;  // See Waker::set_turn(). 0 if it has none.
+        std::uint64_t key = 0;
+        std::uint64_t filed_key = 0;  // of its entry
+        std::uint64_t filed_in = 0;   // the id of the queue that has that entry, or 0
     };
 
     [[nodiscard]] std::size_t size() const noexcept { return slots_.size(); }
@@ -40,6 +47,7 @@ public:
         Slot& slot = slots_[free_];
         free_ = static_cast<std::uint32_t>(slot.ticket);
         slot.registration = &registration;
+        slot.turn = 0;
         slot.ticket = registration.ticket = ++last_ticket_;
     }
 
@@ -57,12 +65,14 @@ public:
     }
 
     [[nodiscard]] std::uint64_t last_ticket() const noexcept { return last_ticket_; }
+    std::uint64_t new_queue_id() noexcept { return ++last_queue_id_; }
 
 private:
     static constexpr std::uint32_t none = ~std::uint32_t{0};
 
     std::vector<Slot> slots_;
     std::uint32_t free_ = none;
+    std::uint64_t last_queue_id_ = 0;
     std::uint64_t last_ticket_ = 0;
 };
 

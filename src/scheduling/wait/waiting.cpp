@@ -5,8 +5,6 @@
 namespace weft::detail {
 namespace {
 
-constexpr std::uint64_t never = ~std::uint64_t{0};
-
 // How far up nested timeouts are put in order. The bound keeps a very deep chain of them linear.
 constexpr unsigned most_levels_ordered = 64;
 
@@ -15,24 +13,18 @@ AlarmQueue& queue_of(const Registration& wait) {
     return wait.trigger == Trigger::Time ? agenda.timers(wait.index) : agenda.waiters_of(wait.index);
 }
 
-WEFT_ALWAYS_INLINE inline std::uint64_t key_of(const Registration& wait) noexcept {
-    if (wait.trigger != Trigger::Time) return 0;
-    const double speed = rate_of(*wait.task, wait.index);
-    if (speed == 0) return wait.deadline <= 0 ? 0 : never;
-
-    const double due = std::max(speed == 1 ? wait.deadline : wait.deadline / speed, 0.0);
-    if (wait.index != frame_clock) return due <= 2 * Clocks::last_time ? Agenda::key_of(due) : never;
-    return due <= static_cast<double>(Clocks::last_frame) ? static_cast<std::uint64_t>(due) : never;
+WEFT_ALWAYS_INLINE inline void arm_timer(const Registration& timer) {
+    const std::uint64_t key = key_of(timer);
+    if (key != never) timer.task->agenda->timers(timer.index).add(timer, key);
 }
 
-WEFT_ALWAYS_INLINE inline void arm(Registration& wait) {
-    if (wait.task->is(RunState::Paused)) return;
-    wait.key = key_of(wait);
-    if (wait.key != never) queue_of(wait).add(wait, wait.key);
+void arm_phase(const Registration& wait) {
+    if (!wait.task->is(RunState::Paused)) queue_of(wait).add(wait, 0);
 }
 
 WEFT_ALWAYS_INLINE inline void replace_trigger(Registration& wait, Trigger trigger) noexcept {
-    if (wait.trigger != Trigger::None) clear_trigger(wait);
+    if (wait.trigger != Trigger::None) [[unlikely]]
+        clear_rarer_trigger(wait);
     wait.trigger = trigger;
     tell_skips_changed(*wait.task);
 }
@@ -43,7 +35,7 @@ WEFT_ALWAYS_INLINE inline void replace_trigger(Registration& wait, Trigger trigg
 
 }  // namespace
 
-void clear_trigger(Registration& wait) noexcept {
+WEFT_NOINLINE void clear_rarer_trigger(Registration& wait) noexcept {
     switch (wait.trigger) {
         case Trigger::None: return;
         case Trigger::Time:
@@ -65,13 +57,13 @@ void set_timer(Registration& wait, std::size_t clock, double deadline) {
     replace_trigger(wait, Trigger::Time);
     wait.index = static_cast<std::uint16_t>(clock);
     wait.deadline = deadline;
-    arm(wait);
+    arm_timer(wait);
 }
 
 void set_phase(Registration& wait, std::uint32_t phase_index) {
     replace_trigger(wait, Trigger::Phase);
     wait.index = static_cast<std::uint16_t>(phase_index);
-    arm(wait);
+    arm_phase(wait);
 }
 
 void set_join(Registration& wait, Task& awaited, JoinKind kind) noexcept {
@@ -81,19 +73,19 @@ void set_join(Registration& wait, Task& awaited, JoinKind kind) noexcept {
     ++wait.awaited->references;
     ++wait.awaited->waiters;
     wait.unlink();  // It may be among those that are yet to hear of the end of a pause.
-    awaited.joiners.push_back(wait);
+    awaited.edit_ties().joiners.push_back(wait);
 }
 
-void* set_poll(Registration& wait, PollTest::Call call) {
+void* set_poll(Registration& wait, Poll::Ask ask) {
     Task& task = *wait.task;
     replace_trigger(wait, Trigger::None);
-    PollList::Poll& poll = task.agenda->polls.add(wait);
+    Poll& poll = task.agenda->polls.add(wait);
     wait.trigger = Trigger::Poll;
     task.state.add_poll();
-    poll.test.call = call;
+    poll.ask = ask;
     poll.new_and_disturbed = task.is(RunState::Guarded) || task.is(RunState::Stopping);
     if (task.is(RunState::Paused)) task.agenda->polls.put_to_sleep(poll);
-    return poll.test.state;
+    return poll.test;
 }
 
 void disarm(Registration& wait) noexcept {
@@ -105,7 +97,9 @@ void arm_again(Registration& wait, bool due) noexcept {
     const bool has_alarm = wait.trigger == Trigger::Time || wait.trigger == Trigger::Phase;
     if (!has_alarm || !is_open(wait) || alarm_of(wait) != WaitTable::Alarm::None) return;
     try {
-        due ? queue_of(wait).add_due(wait, wait.key) : arm(wait);
+        due                             ? queue_of(wait).add_due(wait)
+        : wait.trigger == Trigger::Time ? arm_timer(wait)
+                                        : arm_phase(wait);
     } catch (...) {
         end_suspension(wait, wait.ops != nullptr ? std::current_exception() : nullptr);
     }
@@ -136,9 +130,10 @@ void put_last(Registration& wait) noexcept {
 
 void hold_frame_wait(Task& task) noexcept {
     if (task.is(RunState::Registered)) return task.state.keep_wake();  // A livelock put its wake off.
-    begin_waits(task, &task.own, 1);
+    begin_waits(task, new (&task.own.value) Registration, 1);
     try {
-        set_timer(enter_wait(task), frame_clock, scaled_now(task, frame_clock) + 1);
+        enter_wait(task, *task.waits);
+        set_timer(*task.waits, frame_clock, scaled_now(task, frame_clock) + 1);
     } catch (const std::bad_alloc&) {  // It then resumes with the pause, not a frame after it.
         task.needed = 0;
         task.state.keep_wake();

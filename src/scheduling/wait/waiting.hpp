@@ -19,31 +19,41 @@ inline void begin_waits(Task& task, Registration* room, std::size_t needed) noex
 }
 
 // Gives the next of the coroutine's registrations a slot.
-inline Registration& enter_wait(Task& task) {
+inline void enter_wait(Task& task, Registration& wait) {
     WaitTable& table = task.agenda->table;
     if (table.full()) [[unlikely]]
         task.set->add_wait_slot();
-    Registration& wait = task.waits[task.wait_count++];
+    WEFT_ASSERT(&wait == task.waits + task.wait_count);
+    ++task.wait_count;
     wait.task = &task;
     wait.ops = nullptr;
-    wait.turn = 0;
     wait.trigger = Trigger::None;
     wait.join_kind = JoinKind::Plain;
     wait.ended = wait.ended_itself = wait.goes_last = wait.ends_on_skip = false;
     table.enter(wait);
-    return wait;
 }
 
-void clear_trigger(Registration& wait) noexcept;
+// A timer or a phase wait has an alarm, unless its coroutine is paused or its deadline is never.
+inline WaitTable::Alarm alarm_of(const Registration& wait) noexcept {
+    return wait.task->agenda->table[wait.slot].alarm;
+}
+
+void clear_rarer_trigger(Registration& wait) noexcept;
+WEFT_ALWAYS_INLINE inline void clear_trigger(Registration& wait) noexcept {
+    if (wait.trigger != Trigger::Time) return clear_rarer_trigger(wait);
+    wait.trigger = Trigger::None;
+    if (alarm_of(wait) != WaitTable::Alarm::None) wait.task->agenda->timers(wait.index).cancel(wait);
+}
 
 // Ends the suspension: takes back every request, and withdraws the wait objects.
-inline void leave_waits(Task& task) noexcept {
+WEFT_ALWAYS_INLINE inline void leave_waits(Task& task) noexcept {
     task.needed = 0;
     task.state.forbid_waits();
+    WaitTable& table = task.agenda->table;
     for (Registration& wait : waits_of(task)) {
         if (wait.trigger != Trigger::None) clear_trigger(wait);
         if (!wait.ended_itself && wait.ops != nullptr) wait.ops->withdraw(wait.object);
-        task.agenda->table.leave(wait);
+        table.leave(wait);
     }
     task.wait_count = 0;
     task.state.allow_waits();
@@ -56,12 +66,8 @@ void set_timer(Registration& wait, std::size_t clock, double deadline);
 void set_phase(Registration& wait, std::uint32_t phase_index);
 void set_join(Registration& wait, Task& awaited, JoinKind kind) noexcept;
 // Gives the place for the state of the test.
-void* set_poll(Registration& wait, PollTest::Call call);
+void* set_poll(Registration& wait, Poll::Ask ask);
 
-// A timer or a phase wait has an alarm, unless its coroutine is paused or its deadline is never.
-inline WaitTable::Alarm alarm_of(const Registration& wait) noexcept {
-    return wait.task->agenda->table[wait.slot].alarm;
-}
 void disarm(Registration& wait) noexcept;
 // `due` keeps its place in the frame under way. A failure to allocate comes out of the wait.
 void arm_again(Registration& wait, bool due) noexcept;
