@@ -99,6 +99,27 @@ BOOST_AUTO_TEST_CASE(a_predicate_is_not_asked_once_its_turn_has_been_overtaken) 
     BOOST_TEST(take_log() == "paused@4");
 }
 
+BOOST_AUTO_TEST_CASE(in_a_crowd_with_one_kind_of_predicate_each_answer_and_error_goes_to_its_own_waiter) {
+    std::vector<Coroutine<>> crowd;
+    for (const char name : {'a', 'b', 'c', 'd', 'e', 'f'}) {
+        crowd.push_back(start_coroutine([&, name] {
+            yield_(WaitUntil{[this, &crowd, name] {
+                if (frame() != 2) return false;
+                mark(std::string(1, name));
+                if (name == 'b') crowd[2].stop();
+                if (name == 'd') throw std::runtime_error("d's own");
+                return name == 'e';
+            }});
+            mark("woken");
+        }));
+    }
+    tick(2);
+    BOOST_TEST(take_log() == "a@2 b@2 d@2 e@2 woken@2 f@2");
+    BOOST_TEST(crowd[3].status() == Status::Failed);
+    BOOST_TEST(crowd[4].status() == Status::Finished);
+    BOOST_TEST(reported_once("d's own"));
+}
+
 BOOST_AUTO_TEST_CASE(a_stop_from_its_own_predicate_unwinds_a_coroutine_once_that_has_returned) {
     Coroutine<> waiter;
     waiter = start_coroutine([&] {

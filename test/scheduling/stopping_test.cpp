@@ -272,4 +272,16 @@ BOOST_AUTO_TEST_CASE(on_error_is_not_called_once_the_schedulers_destructor_has_r
     BOOST_TEST(take_reports() == "");
 }
 
+BOOST_AUTO_TEST_CASE(a_coroutine_can_ask_whether_a_stop_is_pending) {
+    std::vector<bool> answers;
+    const Coroutine<> script = start_coroutine([&] {
+        const Shield shield;
+        for (int turn = 0; turn < 2; ++turn, yield_()) answers.push_back(is_stopping());
+    });
+    script.stop();
+    tick(2);
+    BOOST_TEST((answers == std::vector{false, true}));
+    BOOST_TEST(!is_stopping());
+}
+
 BOOST_AUTO_TEST_SUITE_END()

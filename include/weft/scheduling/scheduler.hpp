@@ -95,7 +95,8 @@ public:
     [[nodiscard]] CurrentGuard make_current();
 
     /// Makes it, and its handles, owners, events and channels, belong to the calling thread. The thread that
-    /// had it must have finished with it. Throws UsageError inside a frame, and for `instance()`.
+    /// had it must have finished with it. Throws UsageError from its own coroutines and callbacks, and for
+    /// `instance()`.
     void move_to_this_thread();
 
     /// Runs one whole frame: its fixed steps, Update, LateUpdate and EndOfFrame.
