@@ -186,14 +186,18 @@ bool is_library_file(std::string_view file) {
     // A unity build names its sources by the build folder's whole path, and its headers from there.
     constexpr std::size_t relative = this_file.find("../") != this_file.npos ? this_file.find("../") : 0;
     constexpr std::string_view sources = this_file.substr(relative, this_file.rfind("edges") - relative);
-    const auto under = [file](std::string_view root, std::string_view folder) {
-        return file.find(std::string(root).append(folder)) != std::string_view::npos;
+    const auto has_layer_under = [file](std::string_view root) {
+        constexpr std::array<std::string_view, 7> layers{
+            "base/", "fiber/", "scheduling/", "vocabulary/", "owners/", "generators/", "edges/"};
+        for (std::size_t at = file.find(root); at != file.npos; at = file.find(root, at + 1)) {
+            const std::string_view rest = file.substr(at + root.size());
+            if (std::ranges::any_of(layers,
+                                    [rest](std::string_view layer) { return rest.starts_with(layer); }))
+                return true;
+        }
+        return false;
     };
-    constexpr std::array layers{"base/",   "fiber/",      "scheduling/", "vocabulary/",
-                                "owners/", "generators/", "edges/"};
-    return under("include/", "c++/") || std::ranges::any_of(layers, [&](const char* layer) {
-               return under("weft/", layer) || under(sources, layer);
-           });
+    return file.find("include/c++/") != file.npos || has_layer_under("weft/") || has_layer_under(sources);
 }
 
 bool is_same_lambda(const CodePlace& inner, const CodePlace& outer) {

@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::size_t work_per_frame = 250;  // coroutines to describe, to place in the tree, and to time
 constexpr std::size_t most_errors = 100;
-constexpr std::size_t crowd = 20;
+constexpr std::size_t crowd = 10;
 
 enum Column { Name, Id, State, WaitingFor, Where, Left, Cpu, Position, ColumnCount };
 constexpr std::array<const char*, ColumnCount> headings{"name", "id",   "state",    "waiting for",
