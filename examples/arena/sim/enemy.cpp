@@ -56,7 +56,7 @@ void Enemy::update() { set_time_scale(within(at, world_.ice.at, world_.ice.radiu
 // overlap.
 void Enemy::stun(double seconds) {
     world_.ripple(at, 70, gold);
-    start_coroutine([this, seconds] {
+    start_coroutine({.name = "stun"}, [this, seconds] {
         const weft::PauseToken hold = brain_.hold();
         weft::yield_(seconds);
     });

@@ -35,7 +35,7 @@ bool Player::hurt() {
     if (recovery > 0 || boost_ > 0 || world_.in_cutscene() || died.is_set() || !world_.boss) return false;
     world_.burst(at, white, --health == 0 ? 80 : 16);
     if (health == 0) died.set();
-    start_coroutine([this] {
+    start_coroutine({.name = "hurt"}, [this] {
         recovery = 1;
         world_.camera.shake = 12;
         weft::when_all([&] { weft::tween(recovery, 0, 1.3); },

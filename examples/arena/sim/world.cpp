@@ -83,17 +83,19 @@ void World::fire_bullet(Dot bullet) {
 }
 
 void World::fire_shot(Vec from, double angle) {
-    effects.start_coroutine(fly_shot, std::ref(*this), Dot{from, polar(angle, 900), 6, mint});
+    effects.start_coroutine({.name = "shot"}, fly_shot, std::ref(*this),
+                            Dot{from, polar(angle, 900), 6, mint});
 }
 
 void World::burst(Vec at, Color color, int sparks) {
     for (int spark = 0; spark != sparks; ++spark) {
-        effects.start_coroutine(fly_spark, std::ref(*this), at, random_offset(15, 40 + 2.5 * sparks), color);
+        effects.start_coroutine({.name = "spark"}, fly_spark, std::ref(*this), at,
+                                random_offset(15, 40 + 2.5 * sparks), color);
     }
 }
 
 void World::ripple(Vec at, double radius, Color color) {
-    effects.start_coroutine([=, this] {
+    effects.start_coroutine({.name = "ice"}, [=, this] {
         for (double t : weft::over(0.5, weft::easing::out_cubic)) {
             ripples.push_back({at, radius * t, fade(color, 1 - t * t)});
         }
