@@ -6,7 +6,11 @@
 #include <rapidcheck.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
+#include <unistd.h>
+
+#include <csignal>
 #include <cstdlib>
+#include <iostream>
 #include <sstream>
 
 namespace weft::model {
@@ -18,6 +22,21 @@ rc::Gen<Program> programs(Language language) {
             return rc::seq::fromContainer(simplifications(program));
         });
     };
+}
+
+// The limit only turns a hang into a failure that shows the program.
+Trace run_unless_it_hangs(const Program& program) {
+    static const Program* running = nullptr;
+    running = &program;
+    static_cast<void>(
+        std::signal(SIGALRM, [](int /*signal*/) {  // NOLINT(bugprone-signal-handler): it never returns
+            std::cerr << "this program did not end:\n" << *running << std::flush;
+            std::_Exit(EXIT_FAILURE);
+        }));
+    alarm(60);
+    Trace trace = run_on_library(program);
+    alarm(0);
+    return trace;
 }
 
 template <class Property>
@@ -60,7 +79,7 @@ std::string first_difference(const Trace& library, const Trace& model) {
 BOOST_AUTO_TEST_CASE(generated_programs_do_what_the_reference_model_does) {
     check(15000, [] {
         const Program program = *programs(Language::Modelled);
-        const Trace library = run_on_library(program);
+        const Trace library = run_unless_it_hangs(program);
         const std::string faults = library.broken_rules + first_difference(library, run_on_model(program));
         if (!faults.empty()) RC_FAIL(faults);
     });
@@ -68,7 +87,7 @@ BOOST_AUTO_TEST_CASE(generated_programs_do_what_the_reference_model_does) {
 
 BOOST_AUTO_TEST_CASE(programs_of_the_whole_interface_break_no_rule) {
     check(15000, [] {
-        const Trace library = run_on_library(*programs(Language::Whole));
+        const Trace library = run_unless_it_hangs(*programs(Language::Whole));
         if (!library.broken_rules.empty()) RC_FAIL(library.broken_rules);
     });
 }

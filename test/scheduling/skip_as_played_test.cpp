@@ -76,6 +76,42 @@ BOOST_AUTO_TEST_CASE(a_slow_tween_that_needs_more_than_one_round_reaches_its_end
     BOOST_TEST(x == 1.0);
 }
 
+BOOST_AUTO_TEST_CASE(a_script_that_has_stopped_game_time_waits_in_real_frames_for_it_to_move) {
+    const std::function<void()> waits[]{[] { yield_(WaitForFixedUpdate{}); },
+                                        [] { yield_(WaitForSeconds<FixedTime>(0.01)); },
+                                        [] { yield_(1.5 * deadline_tolerance); }};
+    for (const auto& wait : waits) {
+        const auto scene = start_coroutine([&] {
+            yield_();
+            scheduler.set_time_scale(0);
+            yield_();
+            wait();
+        });
+        scene.skip();
+        tick(3);
+        BOOST_TEST(!scene.is_done());
+        scheduler.set_time_scale(1);
+        tick(2);
+        BOOST_TEST(scene.status() == Status::Finished);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(the_frames_between_fixed_steps_in_slow_motion_cost_nothing) {
+    scheduler.set_time_scale(1e-9);
+    tick(2);
+    std::vector<double> readings;
+    const auto scene = start_coroutine([&] {
+        yield_(WaitForFixedUpdate{});
+        readings.push_back(game_time());
+        yield_(WaitForSeconds<FixedTime>(0.04));
+        readings.push_back(game_time());
+    });
+    scene.skip();
+    BOOST_TEST(scene.status() == Status::Finished);
+    BOOST_TEST(readings == (std::vector{0.02, 0.02 + 0.04}), boost::test_tools::tolerance(1e-9)
+                                                                 << boost::test_tools::per_element());
+}
+
 BOOST_AUTO_TEST_CASE(a_scene_that_sets_time_scales_reads_the_same_clocks) {
     const auto play = [](bool skip) {
         Scheduler game;

@@ -36,27 +36,35 @@ void Timeline::join_pass_of(const Timeline& other, std::uint32_t number) noexcep
 }
 
 std::uint64_t Timeline::idle_frames(const FrameStep& step) const noexcept {
-    const auto has_waiters = [](const auto& queue) { return queue != nullptr && !queue->empty(); };
     if (!next_frame.empty() || !this_frame_.empty() || has_woken() || !woken_later_.empty() ||
-        polls.any_awake() || std::ranges::any_of(phase_waiters_, has_waiters)) {
+        polls.any_awake()) {
         return 0;
     }
     auto frames = static_cast<double>(Clocks::last_frame);
+    const auto end_before = [&frames](double seconds, double in_a_frame) {
+        const double left = seconds - 2 * deadline_tolerance;
+        frames = left > 0 ? std::min(frames, left / in_a_frame) : 0;
+    };
+    const AlarmQueue* step_waiters = waiters_for(Phase::FixedUpdate);
+    for (const auto& waiters : phase_waiters_) {
+        if (waiters == nullptr || waiters->empty()) continue;
+        if (waiters.get() != step_waiters) return 0;
+        end_before(clocks.until_next_step(), step.game);
+    }
     for (std::size_t clock = 0; clock <= frame_clock; ++clock) {
         const AlarmQueue& queue = timers_[clock];
         if (queue.has_due()) return 0;
         if (queue.empty()) continue;
         const auto key = static_cast<double>(queue.earliest_key());
+        const double now = agenda_now(*this, clock);
+        const double seconds = key / keys_per_second - now;
         if (clock == frame_clock) {
-            frames = std::min(frames, (key - agenda_now(*this, clock)) / static_cast<double>(step.frames));
-            continue;
+            frames = std::min(frames, (key - now) / static_cast<double>(step.frames));
+        } else if (clock == index_of(ClockId::Fixed)) {
+            end_before(std::max(seconds - 2 * clocks.fixed_delta(), clocks.until_next_step()), step.game);
+        } else {
+            end_before(seconds, clock == index_of(ClockId::Game) ? step.game : step.unscaled);
         }
-        const bool fixed = clock == index_of(ClockId::Fixed);
-        const double margin = 2 * deadline_tolerance + (fixed ? 2 * clocks.fixed_delta() : 0);
-        const double left = key / keys_per_second - agenda_now(*this, clock) - margin;
-        if (left <= 0) return 0;
-        frames =
-            std::min(frames, left / (fixed || clock == index_of(ClockId::Game) ? step.game : step.unscaled));
     }
     return frames > 2 ? static_cast<std::uint64_t>(frames) - 1 : 0;
 }

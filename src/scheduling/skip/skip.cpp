@@ -212,12 +212,8 @@ Skip* Skip::fast_forward(const RecentFrames& recent) {
         const std::uint64_t before = timeline.work;
         run_virtual_frame(step);
         moved = timeline.work != before;
-        const std::uint64_t steps = timeline.work - before + timeline.polls.awake();
-        if (moved) {
-            budget_.spend(step, steps);
-        } else if (steps != 0) {
-            budget_.spend({1, 0, 0}, steps);
-        }
+        budget_.spend(timeline.work - before + timeline.polls.awake());
+        if (moved) budget_.note_busy_frame(step);
         if (!is_over()) other = look_at_changes();
     }
     work_seen_ = other == nullptr ? timeline.work : ~std::uint64_t{0};

@@ -66,6 +66,7 @@ public:
     void hold_real(bool held) noexcept;
 
     [[nodiscard]] bool step_is_due() const noexcept { return unstepped() >= fixed_delta_; }
+    [[nodiscard]] double until_next_step() const noexcept { return fixed_delta_ - unstepped(); }
     void begin_step(double dt) noexcept {
         fixed_.add(dt);
         step_delta_ = dt;
