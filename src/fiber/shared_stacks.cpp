@@ -30,7 +30,7 @@ Lease* newest_lease = nullptr;
 Lease& acquire(std::size_t size, const Context& driver) {
     const std::scoped_lock lock(process_mutex(Shared::Stacks));
     const Stack stack = pools().of_size(size).acquire();
-    auto* lease = new (stack.top() - sizeof(Lease)) Lease{Fiber(stack), &driver, nullptr, newest_lease};
+    auto* lease = new (stack.top() - sizeof(Lease)) Lease{stack, &driver, nullptr, newest_lease};
     if (newest_lease != nullptr) newest_lease->newer = lease;
     return *(newest_lease = lease);
 }
@@ -39,8 +39,8 @@ void release(const Lease& lease) noexcept {
     const std::scoped_lock lock(process_mutex(Shared::Stacks));
     (lease.newer != nullptr ? lease.newer->older : newest_lease) = lease.older;
     if (lease.older != nullptr) lease.older->newer = lease.newer;
-    StackPool& pool = *lease.fiber.stack.chunk->pool;
-    StackPool::release(lease.fiber.stack);
+    StackPool& pool = *lease.stack.chunk->pool;
+    StackPool::release(lease.stack);
     pool.decay();  // There are no frames here to count.
 }
 
@@ -53,7 +53,7 @@ std::vector<Use> in_use() {
     std::vector<Use> uses;
     const std::scoped_lock lock(process_mutex(Shared::Stacks));
     for (const Lease* lease = newest_lease; lease != nullptr; lease = lease->older) {
-        uses.push_back({lease->fiber.stack, lease->driver});
+        uses.push_back({lease->stack, lease->driver});
     }
     std::ranges::sort(uses, {}, [](const Use& use) { return use.stack.low; });
     return uses;

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "fiber/fiber.hpp"
+#include "fiber/context.hpp"
+#include "fiber/stack_pool.hpp"
 
 #include <vector>
 
-// Fibers that belong to no scheduler. Any thread may call these.
+// Stacks that belong to no scheduler. Any thread may call these.
 namespace weft::detail::shared_stacks {
 
 struct Use {
@@ -14,7 +15,7 @@ struct Use {
 
 // It sits at the top of its stack, and the fiber's frames begin below it.
 struct alignas(16) Lease {
-    Fiber fiber;
+    Stack stack;
     const Context* driver;
     Lease* newer;
     Lease* older;

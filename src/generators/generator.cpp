@@ -17,7 +17,7 @@ enum class Stage : std::uint8_t { Fresh, Begun, Ended, GivenUp, Done };
 
 struct Generation : GeneratorState {
     Context driver;
-    shared_stacks::Lease* lease = nullptr;
+    std::optional<Fiber> fiber;  // once the body has begun
     // A plain jump out of the body needs an element in this range. It is empty when the next must be careful.
     std::uintptr_t plain_low = 0;
     std::uintptr_t plain_size = 0;
@@ -32,11 +32,11 @@ struct Generation : GeneratorState {
     void* unused = nullptr;
     bool passes_stop_on = false;  // The driver's stop was thrown in the body.
     std::size_t requested_size = 0;
+    shared_stacks::Lease* lease = nullptr;
     std::unique_ptr<GeneratorBody> body;
 
-    [[nodiscard]] Fiber& fiber() const noexcept { return lease->fiber; }
     [[nodiscard]] bool is_running() const noexcept { return stage == Stage::Begun && current == nullptr; }
-    [[nodiscard]] bool has_frame(const void* frame) const noexcept { return fiber().stack.contains(frame); }
+    [[nodiscard]] bool has_frame(const void* frame) const noexcept { return fiber->stack.contains(frame); }
 
     void enter_body(ThreadState& thread) noexcept {
         current = nullptr;
@@ -71,7 +71,7 @@ Generation& idle(GeneratorState* state) {
 [[noreturn]] void end_body(Generation& self, Stage how) noexcept {
     self.stage = how;
     self.leave_body(nullptr);
-    careful_exit(self.fiber().context, self.driver);
+    careful_exit(self.fiber->context, self.driver);
 }
 
 [[noreturn]] WEFT_OPAQUE void enter_body(RawTransfer transfer) noexcept {
@@ -81,17 +81,18 @@ Generation& idle(GeneratorState* state) {
         auto& running = *static_cast<Generation*>(state);
         running.body->run(running);
     };
-    const Fiber::Ending ending = self.fiber().run(body, &self, nullptr, self.error);
+    const Fiber::Ending ending = self.fiber->run(body, &self, nullptr, self.error);
     self.passes_stop_on = ending == Fiber::Ending::Stopped && !self.closing && !self.broke;
     end_body(self, Stage::Ended);
 }
 
 void begin(Generation& self) {
     self.lease = &shared_stacks::acquire(self.requested_size, self.driver);
-    self.plain_low = reinterpret_cast<std::uintptr_t>(self.fiber().stack.low);
-    self.plain_size = self.fiber().stack.size;
+    self.fiber.emplace(self.lease->stack);
+    self.plain_low = reinterpret_cast<std::uintptr_t>(self.fiber->stack.low);
+    self.plain_size = self.fiber->stack.size;
     settle_float_flags();
-    self.fiber().prepare(self.lease, enter_body);
+    self.fiber->prepare(self.lease, enter_body);
     run_thread_hook();
     self.stage = Stage::Begun;
 }
@@ -108,7 +109,7 @@ WEFT_NOINLINE Transfer step_carefully(GeneratorState* state) {
     std::optional<Shield> shield;
     if (thread.exceptions->uncaught != 0) shield.emplace(InDestructor{});
     self.enter_body(thread);
-    careful_switch(self.driver, self.fiber().context);
+    careful_switch(self.driver, self.fiber->context);
     return nothing_to_record(self);
 }
 
@@ -120,7 +121,7 @@ WEFT_NOINLINE Transfer yield_carefully(Generation& self, void* element) {
     if (self.broke && exception_state().uncaught == 0) self.closing = true;
     if (!self.closing) {
         self.leave_body(element);
-        careful_switch(self.fiber().context, self.driver);
+        careful_switch(self.fiber->context, self.driver);
     }
     return nothing_to_record(self);
 }
@@ -162,7 +163,7 @@ WEFT_OPAQUE Transfer step_body(GeneratorState* state) {
         return step_carefully(state);
     Generation& self = generation_of(*state);
     self.enter_body(thread);
-    return tail_jump(self.fiber().context.stopped_at, &self.driver);
+    return tail_jump(self.fiber->context.stopped_at, &self.driver);
 }
 
 WEFT_OPAQUE Transfer leave_body(GeneratorState& state, void* element) {
@@ -172,7 +173,7 @@ WEFT_OPAQUE Transfer leave_body(GeneratorState& state, void* element) {
         condition.bits() != 0) [[unlikely]]
         return yield_carefully(self, element);
     self.leave_body(element);
-    return tail_jump(self.driver.stopped_at, &self.fiber().context);
+    return tail_jump(self.driver.stopped_at, &self.fiber->context);
 }
 
 bool finish_generator(GeneratorState* state) {
@@ -188,8 +189,8 @@ bool finish_generator(GeneratorState* state) {
 void unwind_generator(GeneratorState& state) {
     Generation& self = generation_of(state);
     if (exception_state().uncaught != 0) {  // The element is a destructor's, and nobody wants it.
-        if (self.fiber().count_refusal()) return;
-    } else if (self.fiber().count_stop()) {
+        if (self.fiber->count_refusal()) return;
+    } else if (self.fiber->count_stop()) {
         throw StopSignal{};
     }
     try {
@@ -275,7 +276,7 @@ void yield_break() {
 StackBounds current_stack() {
     const detail::Generation* generation = detail::innermost(detail::this_thread());
     const detail::Stack& stack = generation != nullptr
-                                     ? generation->fiber().stack
+                                     ? generation->fiber->stack
                                      : detail::running_task("current_stack() was called").fiber.stack;
     return {stack.low, stack.high()};
 }

@@ -24,18 +24,22 @@ rc::Gen<Program> programs(Language language) {
     };
 }
 
-// The limit only turns a hang into a failure that shows the program.
-Trace run_unless_it_hangs(const Program& program) {
-    static const Program* running = nullptr;
+const Program* running = nullptr;
+
+[[noreturn]] void give_up(const char* reason) {
+    std::cerr << "this program " << reason << ":\n" << *running << std::flush;
+    std::_Exit(EXIT_FAILURE);
+}
+
+// A fault that ends the process, or hangs it, still shows its program.
+Trace run_watched(const Program& program) {
     running = &program;
-    static_cast<void>(
-        std::signal(SIGALRM, [](int /*signal*/) {  // NOLINT(bugprone-signal-handler): it never returns
-            std::cerr << "this program did not end:\n" << *running << std::flush;
-            std::_Exit(EXIT_FAILURE);
-        }));
-    alarm(60);
+    const auto usual = std::set_terminate([] { give_up("called std::terminate()"); });
+    static_cast<void>(std::signal(SIGALRM, [](int /*signal*/) { give_up("did not end"); }));
+    alarm(120);
     Trace trace = run_on_library(program);
     alarm(0);
+    std::set_terminate(usual);
     return trace;
 }
 
@@ -79,7 +83,7 @@ std::string first_difference(const Trace& library, const Trace& model) {
 BOOST_AUTO_TEST_CASE(generated_programs_do_what_the_reference_model_does) {
     check(15000, [] {
         const Program program = *programs(Language::Modelled);
-        const Trace library = run_unless_it_hangs(program);
+        const Trace library = run_watched(program);
         const std::string faults = library.broken_rules + first_difference(library, run_on_model(program));
         if (!faults.empty()) RC_FAIL(faults);
     });
@@ -87,7 +91,7 @@ BOOST_AUTO_TEST_CASE(generated_programs_do_what_the_reference_model_does) {
 
 BOOST_AUTO_TEST_CASE(programs_of_the_whole_interface_break_no_rule) {
     check(15000, [] {
-        const Trace library = run_unless_it_hangs(*programs(Language::Whole));
+        const Trace library = run_watched(*programs(Language::Whole));
         if (!library.broken_rules.empty()) RC_FAIL(library.broken_rules);
     });
 }

@@ -63,10 +63,10 @@ WEFT_OPAQUE void report_overflow(std::uintptr_t address, bool is_certain,
         }
     }
     for (const auto* lease = shared_stacks::newest_lease; lease != nullptr; lease = lease->older) {
-        if (!is_in_guard(lease->fiber.stack, address, is_certain)) continue;
+        if (!is_in_guard(lease->stack, address, is_certain)) continue;
         message << "a generator's body";
         if (raw_thread_state.running != nullptr) message << ", stepped by " << *raw_thread_state.running;
-        return print(message.finish(lease->fiber.stack, "the stack_size argument of the Generator"));
+        return print(message.finish(lease->stack, "the stack_size argument of the Generator"));
     }
 }
 

@@ -19,6 +19,7 @@ using Names = std::unordered_map<std::string, std::size_t>;
 
 struct Span {
     Kind kind;
+    unsigned line;         // if the name is that of a file
     std::uint64_t number;  // of the frame, or the coroutine's id
     Names::value_type* name = nullptr;
     std::int64_t start = 0;  // in nanoseconds
@@ -30,7 +31,8 @@ std::string in_microseconds(std::int64_t nanoseconds) {
 }
 
 std::string name_of(const Span& span) {
-    if (span.name != nullptr) return span.name->first;
+    if (span.name != nullptr)
+        return span.name->first + (span.line != 0 ? ':' + std::to_string(span.line) : "");
     return span.kind == Kind::Frame ? "Frame" : span.kind == Kind::Phase ? "Phase" : "coroutine";
 }
 
@@ -55,12 +57,13 @@ public:
 
     void detach() noexcept { core_.observers.remove(key_as_observer_); }
 
-    void on_frame_begin() override { begin({Kind::Frame, frame()}, {}); }
+    void on_frame_begin() override { begin(Kind::Frame, frame(), {}); }
     void on_frame_end() override { end(Kind::Frame); }
-    void on_phase_begin(Phase phase) override { begin({Kind::Phase, frame()}, core_.name_of(phase)); }
+    void on_phase_begin(Phase phase) override { begin(Kind::Phase, frame(), core_.name_of(phase)); }
     void on_phase_end(Phase /*phase*/) override { end(Kind::Phase); }
     void on_resume(const Coroutine<>& coroutine) override {
-        begin({Kind::Slice, coroutine.id()}, coroutine.name(), Access::result(coroutine)->started_at);
+        const Result& result = *Access::result(coroutine);
+        begin(Kind::Slice, coroutine.id(), result.name, result.started_at);
     }
     void on_suspend(const Coroutine<>& coroutine) override {
         if (!open_.empty() && open_.back().number == coroutine.id()) end(Kind::Slice);
@@ -84,50 +87,55 @@ private:
     }
 
     // The place stands in for a missing name. It is copied, since it may be in a plug-in that is unloaded.
-    void begin(Span span, std::string_view name, SourceLocation place = {}) noexcept {
+    void begin(Kind kind, std::uint64_t number, std::string_view name, SourceLocation place = {}) noexcept {
+        const bool by_place = name.empty() && place.file != nullptr;
+        if (by_place) name = place.file;
         try {
-            key_.assign(name);
-            if (name.empty() && place.file != nullptr)
-                key_.append(place.file).append(":") += std::to_string(place.line);
-            if (!key_.empty()) {
-                span.name = &*names_.try_emplace(key_).first;
-                ++span.name->second;
-            }
-            open_.push_back(span);
-            open_.back().start = now();
+            if (open_.size() == open_.capacity()) open_.reserve(2 * open_.size() + 8);
+            if (!name.empty() && (latest_ == nullptr || latest_->first != name))
+                latest_ = &*names_.try_emplace(key_.assign(name)).first;
         } catch (const std::bad_alloc&) {
-            drop(span);
+            ++dropped_;
+            return;
         }
+        Span& span = open_.emplace_back();
+        span.kind = kind;
+        span.line = by_place ? place.line : 0;
+        span.number = number;
+        if (!name.empty()) ++(span.name = latest_)->second;
+        span.start = now();
     }
 
     // What began before the recording did is not open, and is passed over.
     void end(Kind kind) noexcept {
         if (open_.empty() || open_.back().kind != kind) return;
-        Span span = open_.back();
-        open_.pop_back();
-        span.end = now();
+        const std::int64_t time = now();
         if (spans_.size() == max_events_) {
             drop(spans_.front());
             spans_.pop_front();
         }
         try {
-            spans_.push_back(span);
+            spans_.emplace_back(open_.back()).end = time;
         } catch (const std::bad_alloc&) {
-            drop(span);
+            drop(open_.back());
         }
+        open_.pop_back();
     }
 
     void drop(const Span& span) noexcept {
         ++dropped_;
-        if (span.name != nullptr && --span.name->second == 0) names_.erase(names_.find(span.name->first));
+        if (span.name == nullptr || --span.name->second != 0) return;
+        names_.erase(names_.find(span.name->first));
+        latest_ = nullptr;
     }
 
     Core& core_;
     std::size_t max_events_;
     Clock::time_point origin_ = Clock::now();
     Names names_;
-    std::string key_;         // kept, so that looking a name up does not allocate
-    std::vector<Span> open_;  // outermost first
+    Names::value_type* latest_ = nullptr;  // Neighbours tend to share a name.
+    std::string key_;                      // kept, so that looking a name up does not allocate
+    std::vector<Span> open_;               // outermost first
     std::deque<Span> spans_;
     std::uint64_t dropped_ = 0;
     std::uint64_t key_as_observer_;

@@ -38,10 +38,9 @@ concept PassRunner = requires(T& runner, Phase phase) {
 WEFT_ALWAYS_INLINE inline void run_fixed_steps(Timeline& timeline, PassRunner auto& runner) {
     while (timeline.begin_fixed_step()) {
         runner.run_pass(Phase::FixedUpdate);
-        if (timeline.clocks.step_is_due() && !timeline.has_waiters_for(Phase::FixedUpdate) &&
-            !runner.needs_fixed_steps()) {
+        if (!timeline.clocks.step_is_due()) return timeline.clocks.end_step();
+        if (!timeline.has_waiters_for(Phase::FixedUpdate) && !runner.needs_fixed_steps())
             timeline.clocks.drop_steps(0);
-        }
     }
 }
 

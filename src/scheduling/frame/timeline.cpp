@@ -22,7 +22,7 @@ void Timeline::begin_frame(const FrameStep& step) noexcept {
     clocks.advance(step);
     if (step.frames == 0) return;
     this_frame_.take_all(next_frame);
-    timers_[frame_clock].collect(clocks.frame());
+    if (!timers_[frame_clock].empty()) timers_[frame_clock].collect(clocks.frame());
     polls.begin_frame();
     collect(ClockId::Game);
     collect(ClockId::Unscaled);

@@ -70,6 +70,7 @@ WEFT_ALWAYS_INLINE inline void Core::open_pass(Phase phase) {
 
 WEFT_ALWAYS_INLINE inline void Core::call_callbacks(Phase phase) {
     if (phase == Phase::Update) inbox.deliver();
+    if (extensions_.empty()) return;
     // By index, since a callback may add an extension.
     for (std::size_t at = 0; at < extensions_.size(); ++at) extensions_[at].second->run_callbacks(phase);
 }
@@ -81,7 +82,7 @@ WEFT_ALWAYS_INLINE inline void Core::finish_pass(Phase phase) {
     if (phase == Phase::EndOfFrame) close_frame();
 }
 
-void Core::begin_frame(const FrameStep& step) {
+WEFT_ALWAYS_INLINE inline void Core::open_frame(const FrameStep& step) {
     if (timeline.is_in_pass()) close_pass();  // The engine left run_waiters() out,
     if (frame.is_open) close_frame();         // or EndOfFrame.
     frame.is_open = true;
@@ -92,8 +93,10 @@ void Core::begin_frame(const FrameStep& step) {
     observers.tell_each([](Observer& observer) { observer.on_frame_begin(); });
 }
 
+void Core::begin_frame(const FrameStep& step) { open_frame(step); }
+
 void Core::run_frame(const FrameStep& step) {
-    begin_frame(step);
+    open_frame(step);
     frame.own_fixed_step = 0;
     Passes passes(*this);
     run_rest_of_frame(timeline, passes, Phase::EndOfFrame);

@@ -65,6 +65,7 @@ private:
     void add_wait_slot() override;
     void tear_down() noexcept override;
 
+    void open_frame(const FrameStep& step);
     void open_pass(Phase phase);
     void call_callbacks(Phase phase);
     void finish_pass(Phase phase);

@@ -54,7 +54,7 @@ bool describe_layout() noexcept {
         {"wait.trigger", offsetof(Registration, trigger)},
         {"wait.ended", offsetof(Registration, ended)},
         {"wait.awaited", offsetof(Registration, awaited)},
-        {"lease.stack", offsetof(Lease, fiber.stack)},
+        {"lease.stack", offsetof(Lease, stack)},
         {"lease.driver", offsetof(Lease, driver)},
         {"lease.older", offsetof(Lease, older)},
         {"stack.low", offsetof(Stack, low)},

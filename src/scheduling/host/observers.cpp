@@ -31,21 +31,19 @@ void Observers::tell(Task& task, Moment moment) noexcept {
     Access::attach_plainly(handle, *task.result);
     const bool could_wait = !task.is(RunState::CannotWait);
     if (could_wait) task.state.forbid_waits();
+    // In the order of Moment.
+    static constexpr std::array calls{&Observer::on_start,  &Observer::on_resume,     &Observer::on_suspend,
+                                      &Observer::on_detour, &Observer::on_detour_end, &Observer::on_end};
     for_each([&](Entry& entry) {
         if (!entry.watches) return;
-        Observer& observer = *entry.observer;
-        const bool begins = moment == Moment::Resume || moment == Moment::Back;
-        const bool ends = moment == Moment::Suspend || moment == Moment::Displaced;
-        if ((begins && entry.resumed != nullptr) || (ends && entry.resumed != &task)) return;
-        if (begins || ends) entry.resumed = begins ? &task : nullptr;
-        switch (moment) {
-            case Moment::Start: return observer.on_start(handle);
-            case Moment::Resume: return observer.on_resume(handle);
-            case Moment::Suspend: return observer.on_suspend(handle);
-            case Moment::Displaced: return observer.on_detour(handle);
-            case Moment::Back: return observer.on_detour_end(handle);
-            case Moment::End: return observer.on_end(handle);
+        if (moment == Moment::Resume || moment == Moment::Back) {
+            if (entry.resumed != nullptr) return;
+            entry.resumed = &task;
+        } else if (moment == Moment::Suspend || moment == Moment::Displaced) {
+            if (entry.resumed != &task) return;
+            entry.resumed = nullptr;
         }
+        (entry.observer->*calls[static_cast<std::size_t>(moment)])(handle);
     });
     if (could_wait) task.state.allow_waits();
 }

@@ -23,8 +23,8 @@ public:
 
     template <class Call>
     void tell_each(Call call) noexcept {
-        if (!any()) return;
-        for_each([&](Entry& entry) { call(*entry.observer); });
+        if (any()) [[unlikely]]
+            call_each(call);
     }
 
 private:
@@ -47,6 +47,10 @@ private:
             }
         }
         telling_ = false;
+    }
+    template <class Call>
+    WEFT_NOINLINE void call_each(Call call) noexcept {
+        for_each([&](Entry& entry) { call(*entry.observer); });
     }
     void set_watched(bool watched) noexcept;
 

@@ -39,10 +39,17 @@ SchedulerOptions checked(SchedulerOptions options) {
 }
 
 // Throws unless the engine may run a part of a frame now.
-Core& checked_for_frames(Core& core) {
-    core.claim_thread(detail::this_thread());
+Core& checked_for_frames(Core& core, const detail::ThreadState& thread = detail::this_thread()) {
+    core.claim_thread(thread);
     if (core.is_entered()) refuse_nested_tick();
     return core;
+}
+
+// The same, and then runs a part that calls the game's code.
+void run_part(Core& core, std::invocable<Core&> auto part) {
+    detail::ThreadState& thread = detail::this_thread();
+    const CallbackScope scope(checked_for_frames(core, thread), nullptr, thread);
+    part(core);
 }
 
 double checked_dt(Seconds dt) {
@@ -83,16 +90,6 @@ FrameStep step_to(const Core& core, std::uint64_t frame, double time) {
                         {frame - clocks.frame(), dt, dt * core.frame.time_scale, dt, most_stepped, time});
 }
 
-void run_frame(Core& core, const FrameStep& step) {
-    const CallbackScope scope(core);
-    core.run_frame(step);
-}
-
-void open_frame(Core& core, const FrameStep& step) {
-    const CallbackScope scope(core);
-    core.begin_frame(step);
-}
-
 }  // namespace
 
 detail::Group& CoroutineStarter::refuse_moved_from() {
@@ -115,15 +112,20 @@ Scheduler::~Scheduler() {
 
 CurrentGuard Scheduler::make_current() { return CurrentGuard(core_->id); }
 
-void Scheduler::tick(Seconds dt) { run_frame(*core_, step_by(checked_for_frames(*core_), dt)); }
-void Scheduler::begin_frame(Seconds dt) { open_frame(*core_, step_by(checked_for_frames(*core_), dt)); }
+void Scheduler::tick(Seconds dt) {
+    run_part(*core_, [dt](Core& core) { core.run_frame(step_by(core, dt)); });
+}
+
+void Scheduler::begin_frame(Seconds dt) {
+    run_part(*core_, [dt](Core& core) { core.begin_frame(step_by(core, dt)); });
+}
 
 void Scheduler::tick_to(std::uint64_t frame, double time) {
-    run_frame(*core_, step_to(checked_for_frames(*core_), frame, time));
+    run_part(*core_, [=](Core& core) { core.run_frame(step_to(core, frame, time)); });
 }
 
 void Scheduler::begin_frame_to(std::uint64_t frame, double time) {
-    open_frame(*core_, step_to(checked_for_frames(*core_), frame, time));
+    run_part(*core_, [=](Core& core) { core.begin_frame(step_to(core, frame, time)); });
 }
 
 bool Scheduler::begin_fixed_step() {
@@ -138,22 +140,18 @@ void Scheduler::begin_fixed_step(Seconds dt) {
 }
 
 void Scheduler::run(Phase phase) {
-    Core& core = checked_for_frames(*core_);
-    const CallbackScope scope(core);
-    core.run_callbacks(phase);
-    core.run_waiters(phase);
+    run_part(*core_, [phase](Core& core) {
+        core.run_callbacks(phase);
+        core.run_waiters(phase);
+    });
 }
 
 void Scheduler::run_callbacks(Phase phase) {
-    Core& core = checked_for_frames(*core_);
-    const CallbackScope scope(core);
-    core.run_callbacks(phase);
+    run_part(*core_, [phase](Core& core) { core.run_callbacks(phase); });
 }
 
 void Scheduler::run_waiters(Phase phase) {
-    Core& core = checked_for_frames(*core_);
-    const CallbackScope scope(core);
-    core.run_waiters(phase);
+    run_part(*core_, [phase](Core& core) { core.run_waiters(phase); });
 }
 
 void Scheduler::move_to_this_thread() {

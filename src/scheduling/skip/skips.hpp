@@ -20,8 +20,10 @@ public:
     // The parts of a real frame.
     void begin_frame(const FrameStep& step) noexcept {
         if (step.unscaled > 0) {
-            recent_.step = step;
             recent_.step.frames = std::max<std::uint64_t>(step.frames, 1);
+            recent_.step.unscaled = step.unscaled;
+            recent_.step.game = step.game;
+            recent_.step.game_before_scale = step.game_before_scale;
         }
         if (engine_.time_scale == last_scale_ && last_scale_ > 0) recent_.steady_scale = last_scale_;
         last_scale_ = engine_.time_scale;

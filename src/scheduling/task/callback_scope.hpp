@@ -28,6 +28,8 @@ public:
         set_.leave();
     }
 
+    [[nodiscard]] ThreadState& thread() const noexcept { return thread_; }
+
 private:
     ThreadState& thread_;
     TaskSet& set_;
@@ -46,7 +48,7 @@ public:
     CallbackScope(const CallbackScope&) = delete;
     CallbackScope& operator=(const CallbackScope&) = delete;
     ~CallbackScope() {
-        set.thread->callback = outer_;
+        detour_.thread().callback = outer_;
         release(*group_);
     }
 

@@ -2,6 +2,7 @@
 
 #include <weft/scheduling/clock.hpp>
 
+#include <algorithm>
 #include <cstdint>
 
 namespace weft::detail {
@@ -16,10 +17,10 @@ public:
         return (high_ - other.high_) + (low_ - other.low_);
     }
 
+    // A negative step must be no larger than the total.
     void add(double step) noexcept {
         const double sum = high_ + step;
-        const double taken = sum - high_;
-        const double lost = low_ + ((high_ - (sum - taken)) + (step - taken));
+        const double lost = low_ + (std::min(high_, step) - (sum - std::max(high_, step)));
         high_ = sum + lost;
         low_ = lost - (high_ - sum);
     }
