@@ -47,6 +47,13 @@ void LibraryRun::step_physics(const Statement& statement) {
     listener.stop();
 }
 
+// Virtual frames ask predicates, in which a tick is misuse as it is in a real frame's.
+void LibraryRun::skip(const Coroutine<>& coroutine) {
+    skipped_ = true;
+    const Object back(*this, [this, before = std::exchange(ticking_, true)] { ticking_ = before; });
+    coroutine.skip();
+}
+
 void LibraryRun::tick(const Statement& statement) {
     Scheduler& scheduler = *schedulers_[0];
     const double length = statement.op == Op::Physics ? fixed_step : tick_lengths[statement.a];

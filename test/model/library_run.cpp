@@ -202,7 +202,7 @@ void LibraryRun::run(const Statement& statement, Owner* scope) {
         case Op::TimeScale: return Scheduler::current().set_time_scale(scales[a]);
         case Op::Tick:
         case Op::Physics: return tick(statement);
-        case Op::Skip: skipped_ = true; return target(a).skip();
+        case Op::Skip: return skip(target(a));
         default:
             return statement.op <= Op::Await ? wait_for(statement) : run_synchronisation(statement, scope);
     }

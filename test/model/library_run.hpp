@@ -140,6 +140,7 @@ private:
     void run_in_halves(double length, const std::function<void(Phase)>& finish);
     void from_another_thread(const std::function<void()>& action);
     void step_physics(const Statement& statement);
+    void skip(const Coroutine<>& coroutine);
 
     // synchronisation_run.cpp: locks, channels, generators and a second scheduler.
     void run_synchronisation(const Statement& statement, Owner* scope);

@@ -34,12 +34,12 @@ const Program* running = nullptr;
 // A fault that ends the process, or hangs it, still shows its program.
 Trace run_watched(const Program& program) {
     running = &program;
-    const auto usual = std::set_terminate([] { give_up("called std::terminate()"); });
+    const auto usual = std::signal(SIGABRT, [](int /*signal*/) { give_up("aborted"); });
     static_cast<void>(std::signal(SIGALRM, [](int /*signal*/) { give_up("did not end"); }));
     alarm(120);
     Trace trace = run_on_library(program);
     alarm(0);
-    std::set_terminate(usual);
+    static_cast<void>(std::signal(SIGABRT, usual));
     return trace;
 }
 

@@ -176,4 +176,26 @@ BOOST_AUTO_TEST_CASE(skips_that_come_to_overlap_become_one_and_each_keeps_its_ow
     BOOST_TEST(take_log() == "shared@111 scene@31 scene@41");
 }
 
+BOOST_AUTO_TEST_CASE(a_skip_that_overlaps_one_whose_member_is_running_waits_for_the_end_of_the_frame) {
+    Coroutine<> scene;
+    const auto actor = start_coroutine([&] {
+        const OnExit on_stop([&] {
+            scene.skip();
+            mark("unwound");
+        });
+        yield_(1.0);
+    });
+    scene = start_coroutine([&] {
+        yield_(actor);
+        yield_(5.0);
+        mark("scene");
+    });
+    actor.pause();
+    actor.skip();
+    actor.stop();
+    BOOST_TEST(take_log() == "unwound@0");
+    tick();
+    BOOST_TEST(scene.status() == Status::Finished);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -66,7 +66,7 @@ void Skip::finish_real_frame() {
 }
 
 // Brings the members and their needs up to date.
-Skip* Skip::look_at_changes() {
+Skip* Skip::look_at_changes(bool may_merge) {
     members.forget_what_is_tied();
     while (SkipNotes* notes = members.changed.first()) {
         Task& member = *notes->task;
@@ -75,7 +75,7 @@ Skip* Skip::look_at_changes() {
         if (notes->may_bring_others || !has_same_need(member)) {
             Skip* other = nullptr;
             const bool complete = members.take_ties_of(member, other);
-            if (other != nullptr && !engine_.is_open) return other;
+            if (other != nullptr && may_merge) return other;
             const Need need = find_need(member, members, timeline.no_skips != 0);
             if (!complete) notes->uniform_wait = 0;
             Members::Notes::remove(*notes);
@@ -171,7 +171,7 @@ void Skip::run_virtual_frame(const FrameStep& step) {
     run_rest_of_frame(timeline, *this, Phase::EndOfFrame);
 }
 
-Skip* Skip::fast_forward(const RecentFrames& recent) {
+Skip* Skip::fast_forward(const RecentFrames& recent, bool may_merge) {
     bool moved = timeline.work != work_seen_ || !members.changed.empty();
     if (engine_.own_fixed_step != 0) {
         const Phase last = engine_.last_built_in;
@@ -184,16 +184,16 @@ Skip* Skip::fast_forward(const RecentFrames& recent) {
     };
     look_again_at(Need::FrameEnd);
     if (timeline.no_skips == 0) look_again_at(Need::SkipToBegin);
-    Skip* other = look_at_changes();
+    Skip* other = look_at_changes(may_merge);
     if (engine_.is_open) {
         finish_real_frame();
-        if (!is_over()) other = look_at_changes();
+        if (!is_over()) other = look_at_changes(may_merge);
     }
 
     while (other == nullptr && !is_over()) {
         if (timeline.no_skips == 0 && !members.needing(Need::SkipToBegin).empty()) {
             look_again_at(Need::SkipToBegin);
-            other = look_at_changes();
+            other = look_at_changes(may_merge);
             continue;
         }
         const FrameStep step = next_step(recent);
@@ -214,7 +214,7 @@ Skip* Skip::fast_forward(const RecentFrames& recent) {
         moved = timeline.work != before;
         budget_.spend(timeline.work - before + timeline.polls.awake());
         if (moved) budget_.note_busy_frame(step);
-        if (!is_over()) other = look_at_changes();
+        if (!is_over()) other = look_at_changes(may_merge);
     }
     work_seen_ = other == nullptr ? timeline.work : ~std::uint64_t{0};
     return other;

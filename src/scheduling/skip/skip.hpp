@@ -23,9 +23,9 @@ public:
 
     // Moves the members here. Returns false, having moved none, if one of them is running.
     bool begin(Task& root);
-    // Runs what is left of the frame under way, and then virtual frames. Stops early and gives another skip
-    // if the two overlap, and must become one.
-    Skip* fast_forward(const RecentFrames& recent);
+    // Runs what is left of the frame under way, and then virtual frames. Stops early if it overlaps
+    // another skip, and gives that one if the two may become one now.
+    Skip* fast_forward(const RecentFrames& recent, bool may_merge);
 
     // While it is held up, it keeps step with the real frames through these.
     void begin_real_frame(const FrameStep& step) noexcept;
@@ -49,7 +49,7 @@ private:
     void finish_real_frame();
     void run_virtual_frame(const FrameStep& step);
     void pass_over_idle_frames(const FrameStep& step);
-    Skip* look_at_changes();
+    Skip* look_at_changes(bool may_merge);
     FrameStep next_step(const RecentFrames& recent) noexcept;
     bool can_go_on(bool moved) noexcept;
     bool is_resting(const FrameStep& step) noexcept;

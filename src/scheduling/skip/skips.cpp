@@ -2,7 +2,7 @@
 
 namespace weft::detail {
 
-void Skips::request(Task& task) {
+void Skips::request(Task& task, bool may_merge) {
     SkipNotes& notes = notes_of(task);
     if (notes.requested) return;
     const CallbackScope scope(set_);
@@ -11,13 +11,13 @@ void Skips::request(Task& task) {
     if (Skip* skip = skip_of(task)) {
         skip->members.add_root();
         skip->members.note_change(task);
-    } else if (busy_ || !begin(task)) {
+    } else if (busy_ || !begin(task, may_merge)) {
         requested_.emplace_back(*task.result);
     }
 }
 
 // Returns false if it must be tried again later.
-bool Skips::begin(Task& root) {
+bool Skips::begin(Task& root, bool may_merge) {
     if (is_running(root)) return false;
     std::unique_ptr<Skip> skip;
     try {
@@ -30,7 +30,7 @@ bool Skips::begin(Task& root) {
     active_.push_back(*skip);
     ++count_;
     set_.skip_seam = this;
-    advance(*skip.release());
+    advance(*skip.release(), may_merge);
     return true;
 }
 
@@ -42,13 +42,13 @@ void Skips::discard(Skip& skip) noexcept {
 }
 
 // Of two that overlap, the smaller moves, so that many merges take linear time.
-void Skips::advance(Skip& first) noexcept {
+void Skips::advance(Skip& first, bool may_merge) noexcept {
     busy_ = true;
     Skip* skip = &first;
     try {
         while (!skip->is_over()) {
             skip->timeline.clocks.hold_real(true);
-            Skip* other = skip->fast_forward(recent_);
+            Skip* other = skip->fast_forward(recent_, may_merge);
             skip->timeline.clocks.hold_real(false);
             if (other == nullptr) break;
             if (other->members.size() > skip->members.size()) std::swap(skip, other);
@@ -68,7 +68,7 @@ void Skips::fast_forward_all() noexcept {
     waiting.take_all(active_);
     while (Skip* skip = waiting.pop_front()) {
         active_.push_back(*skip);
-        advance(*skip);
+        advance(*skip, true);
     }
 
     for (const ResultRef& request : std::exchange(requested_, {})) {
@@ -76,7 +76,7 @@ void Skips::fast_forward_all() noexcept {
         if (task == nullptr || !task->ties().skip->requested || skip_of(*task) != nullptr) continue;
         try {
             notes_of(*task).requested = false;
-            this->request(*task);
+            this->request(*task, true);
         } catch (...) {
             set_.report({"a skip"}, std::current_exception());
         }

@@ -13,7 +13,7 @@ public:
     Skips& operator=(const Skips&) = delete;
     ~Skips() { clear(); }
 
-    void request(Task& task);
+    void request(Task& task) { request(task, !engine_.is_open && !set_.is_entered()); }
     // Once every coroutine has ended.
     void clear() noexcept;
 
@@ -53,8 +53,11 @@ private:
     void open_pass(Phase phase);
     void finish_pass();
     void fast_forward_all() noexcept;
-    bool begin(Task& root);
-    void advance(Skip& first) noexcept;
+    // A merge moves coroutines to another timeline, so it must wait until no frame is open and none is
+    // running.
+    void request(Task& task, bool may_merge);
+    bool begin(Task& root, bool may_merge);
+    void advance(Skip& first, bool may_merge) noexcept;
     void discard(Skip& skip) noexcept;
 
     TaskSet& set_;
