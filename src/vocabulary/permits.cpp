@@ -60,11 +60,8 @@ void Permits::dismiss_waiters() noexcept {
 
 bool Permits::overtake() noexcept {
     Claim* claim = served_.first();
-    if (claim == nullptr || !claim->granted()) return false;
-    if (!claim->wakes_next_frame_) {
-        if (std::exchange(claim->overtaken_, true)) return false;
-        claim->parked_ = false;  // It has been woken, and will ask again.
-    }
+    if (claim == nullptr || !claim->granted() || std::exchange(claim->overtaken_, true)) return false;
+    if (!claim->wakes_next_frame_) claim->parked_ = false;  // It has been woken, and will ask again.
     claim->unlink();
     claim->join_heap();
     holder_ = this_coroutine_key();

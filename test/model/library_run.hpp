@@ -165,8 +165,7 @@ private:
     struct Queue {
         struct Place {
             bool wants_only_this;
-            int pauses_before;
-            int passed = 0;
+            std::size_t may_be_passed;  // by so many more later arrivals
         };
 
         int permits = 1;

@@ -12,20 +12,21 @@ public:
     Turn(LibraryRun& run, Queue& queue, bool wants_only_this)
         : run_(run),
           queue_(queue),
-          place_(queue.places.insert(queue.places.end(), {wants_only_this, run.pauses_})) {}
+          place_(queue.places.insert(queue.places.end(), {wants_only_this, queue.places.size() + 1})) {}
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
     ~Turn() {
         if (!has_it_) queue_.places.erase(place_);
     }
 
-    // Fairness: a waiter that is never paused sees at most one later arrival go first for each permit.
-    void begin(int permits) {
+    // Fairness: if nothing is paused, a later arrival goes first only by overtaking a waiter or one that is
+    // ahead of it, and each is overtaken at most once.
+    void begin(bool keeps_order) {
         for (auto earlier = queue_.places.begin(); earlier != place_; ++earlier) {
             const bool is_owed =
                 earlier->wants_only_this && run_.pauses_ == 0 && !run_.uses_other_stacks_ && !run_.skipped_;
-            if (is_owed && !waits_are_cut_short())
-                run_.require(++earlier->passed <= permits, "a waiter was starved");
+            if (keeps_order && is_owed && !waits_are_cut_short())
+                run_.require(earlier->may_be_passed-- != 0, "a waiter was starved");
         }
         queue_.places.erase(place_);
         has_it_ = true;
@@ -51,11 +52,11 @@ void LibraryRun::lock(const Statement& statement, Owner* scope) {
     if (both) {
         second.emplace(*this, queues_[1 - first], false);
         std::lock(mutexes_[first], mutexes_[1 - first]);
-        second->begin(1);
+        second->begin(true);
     } else {
         first == 2 ? semaphore_.acquire() : mutexes_[first].lock();
     }
-    turn.begin(first == 2 ? 1000 : 1);  // A permit that has been granted may be used after later ones.
+    turn.begin(first != 2);  // A permit that has been granted may be used after later ones.
     const Object release(*this, [&] {
         turn.end();
         first == 2 ? semaphore_.release() : mutexes_[first].unlock();

@@ -1,6 +1,8 @@
 #include "support/fixture.hpp"
 
+#include <map>
 #include <mutex>
+#include <random>
 
 using namespace weft;
 using namespace weft::test;
@@ -108,6 +110,37 @@ BOOST_AUTO_TEST_CASE(a_waiter_for_one_mutex_is_not_starved_by_those_that_lock_tw
     }
     BOOST_TEST(run([&] { const std::scoped_lock one(b); }) <= 3U);
     scheduler.stop_all_coroutines();
+}
+
+// A waiter that is overtaken has been woken in vain, so its resumes tell how often that was.
+BOOST_AUTO_TEST_CASE(a_waiter_in_a_crowd_that_locks_pairs_loses_its_turn_at_most_once) {
+    struct Counter : Observer {
+        void on_resume(const Coroutine<>& coroutine) override { ++resumes[coroutine.id()]; }
+        std::map<std::uint64_t, int> resumes;
+    } counter;
+    const ObserverGuard counting = scheduler.observe(counter);
+    int most_resumes = 0;
+    for (unsigned seed = 0; seed < (sanitized ? 20U : 300U); ++seed) {
+        std::mt19937 random(seed);
+        std::vector<Mutex> mutexes(2 + seed % 2);
+        const auto take_turn = [&] {
+            const std::size_t first = random() % mutexes.size();
+            if (random() % 6 != 0) {
+                const std::scoped_lock both(mutexes[first], mutexes[(first + 1) % mutexes.size()]);
+                return yield_(WaitForFrames(1 + random() % 2));
+            }
+            const int& resumes = counter.resumes[this_coroutine().id()];
+            const int before = resumes;
+            const std::scoped_lock one(mutexes[first]);
+            most_resumes = std::max(most_resumes, resumes - before);
+            yield_();
+        };
+        const std::vector crowd(2 + seed % 23, [&] {
+            for (int turn = 0; turn < 6; ++turn) take_turn();
+        });
+        run([&] { when_all(crowd); });
+    }
+    BOOST_TEST(most_resumes == 2);
 }
 
 BOOST_AUTO_TEST_CASE(many_that_lock_pairs_of_three_mutexes_take_a_linear_number_of_resumes) {
