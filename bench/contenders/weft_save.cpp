@@ -76,21 +76,25 @@ public:
     void step() override {
         weft::Progress progress;
         weft::Scheduler scheduler;
+        std::uint32_t turns = 0;
         const auto turn = [&](int& side) {
             weft::step("walk", [&] { side = 1 - side; });
-            if (tally.count == 1) first_size_ = progress.to_json().size();
-            if (++tally.count == turns_) last_size_ = progress.to_json().size();
-            return tally.count != turns_;
+            ++tally.count;
+            if (turns == 1) first_size_ = progress.to_json().size();
+            if (++turns == turns_) last_size_ = progress.to_json().size();
+            return turns != turns_;
         };
         scheduler.start_coroutine([&] { progress.run([&] { weft::repeat("patrol", 0, turn); }); }).value();
+        ++runs_;
     }
-    [[nodiscard]] Tally expected() const override { return {turns_, 0}; }
+    [[nodiscard]] Tally expected() const override { return {runs_ * turns_, 0}; }
     [[nodiscard]] Figures figures() const override {
         return {{"save_growth", static_cast<double>(last_size_) / static_cast<double>(first_size_)}};
     }
 
 private:
     std::uint32_t turns_;
+    std::uint64_t runs_ = 0;
     std::size_t first_size_ = 1;
     std::size_t last_size_ = 0;
 };

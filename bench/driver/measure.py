@@ -21,6 +21,7 @@ ROUNDS = 7
 LARGE, LARGE_ROUNDS = 100_000, 3
 HUGE = 1_000_000
 BYTES_PER_COROUTINE = 6 * 1024
+MOST_SECONDS = 300  # for one process
 PER_REPETITION = ("worst_frame_ns", "resident_bytes", "grown_kib", "kept_percent")
 
 
@@ -66,12 +67,17 @@ class Bench:
         }  # Fixes the order of the tables' rows.
 
     def execute(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run([self.program, *arguments], capture_output=True, text=True, check=False)
+        command = [str(self.program), *arguments]
+        try:
+            return subprocess.run(command, capture_output=True, text=True, check=False, timeout=MOST_SECONDS)
+        except subprocess.TimeoutExpired as error:
+            raise BenchError(f"`{' '.join(command)}` did not end in {MOST_SECONDS} s") from error
 
     def smoke(self, pattern: re.Pattern[str]) -> None:
-        """Checks the work of every matching workload at a tiny size."""
+        """Checks the work of every matching workload at a tiny size, and that it can be repeated."""
         works = sorted({f"{case.work}/{case.contender}" for case in self.cases if pattern.search(str(case))})
-        self.collect("the smoke run", "--smoke", f"--benchmark_filter=^({'|'.join(works)})/")
+        chosen = f"--benchmark_filter=^({'|'.join(works)})/"
+        self.collect("the smoke run", "--smoke", chosen, "--benchmark_repetitions=2")
 
     def measure(self, cases: Iterable[Case]) -> None:
         order = schedule(cases)
