@@ -22,7 +22,8 @@ LARGE, LARGE_ROUNDS = 100_000, 3
 HUGE = 1_000_000
 BYTES_PER_COROUTINE = 6 * 1024
 MOST_SECONDS = 300  # for one process
-PER_REPETITION = ("worst_frame_ns", "resident_bytes", "grown_kib", "kept_percent")
+# The figures that are taken as weft-bench gives them. The other two are divided by the units of work.
+PER_REPETITION = sorted({"worst_frame_ns", *(target.figure for target in TARGETS)} - {TIME, "allocations"})
 
 
 def read_field(path: str, name: str) -> str:
