@@ -21,17 +21,18 @@ const char* Builder::add(StepFields& step) {
     depths_.push_back(static_cast<std::uint16_t>(step.under_way ? depth : 0));
     if (is_dry_run_) return nullptr;
 
+    const std::pmr::polymorphic_allocator<> room(&script->loaded);
     std::shared_ptr<Node>& outermost = script->root->open;
-    if (outermost == nullptr) outermost = std::make_shared<Node>(nullptr, "");
+    if (outermost == nullptr) outermost = std::allocate_shared<Node>(room, nullptr, "");
     const std::shared_ptr<Node> within = step.in ? nodes_[*step.in] : outermost;
     if (within->find(*step.name) != nullptr) return "two steps in one place have the same name";
-    Entry& entry = *within->add(*step.name);
+    Entry& entry = *within->add(std::allocate_shared<Entry>(room, *step.name));
     entry.done = step.done;
     entry.values = std::move(step.values.values);
     entry.value_ends = std::move(step.values.value_ends);
     entry.is_unused = true;
     if (step.under_way) {
-        entry.open = std::make_shared<Node>(within, entry.name);
+        entry.open = std::allocate_shared<Node>(room, within, entry.name);
         entry.open->state = std::move(step.state);
         if (step.timer)
             entry.open->timer =

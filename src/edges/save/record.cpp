@@ -40,9 +40,9 @@ const std::shared_ptr<Entry>* Node::find(std::string_view inner) const {
     return found != entries.end() ? &*found : nullptr;
 }
 
-const std::shared_ptr<Entry>& Node::add(std::string_view inner) {
+const std::shared_ptr<Entry>& Node::add(std::shared_ptr<Entry> inner) {
     if (entries.empty()) entries.reserve(4);
-    entries.push_back(std::make_shared<Entry>(inner));
+    entries.push_back(std::move(inner));
     if (entries.size() <= most_searched) return entries.back();
     auto index = std::move(index_);  // If this fails, they are searched.
     if (index == nullptr) index = std::make_unique<decltype(index)::element_type>();

@@ -5,6 +5,7 @@
 #include <weft/scheduling/coroutine.hpp>
 
 #include <memory>
+#include <memory_resource>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -70,7 +71,7 @@ struct Node {
 
     // Null if there is none.
     [[nodiscard]] const std::shared_ptr<Entry>* find(std::string_view inner) const;
-    const std::shared_ptr<Entry>& add(std::string_view inner);
+    const std::shared_ptr<Entry>& add(std::shared_ptr<Entry> inner);
     void clear() noexcept;
     // Such as "fight/wave". It is empty for the outermost.
     [[nodiscard]] std::string path() const;
@@ -88,7 +89,11 @@ private:
     std::unique_ptr<std::unordered_map<std::string_view, std::size_t>> index_;  // if there are many
 };
 
+// Whatever holds one of its nodes or entries must hold it too, and let go of it last.
 struct Script {
+    // The nodes and entries of a save lie side by side in this. Scattered over a used heap, they take half as
+    // long again to load.
+    std::pmr::monotonic_buffer_resource loaded{1536, std::pmr::new_delete_resource()};
     std::shared_ptr<Entry> root = std::make_shared<Entry>("");
     std::vector<std::string> forgotten_unused;  // those that were in steps which have finished since
     std::uint64_t events = 0;

@@ -49,7 +49,7 @@ Step::Step(std::string_view name) : cursor_(in_coroutine() ? cursors().find() : 
         throw SaveError("weft: step '" + outer_->path_to(name) +
                         "' is nested over 256 deep. Use repeat() for a loop.");
     }
-    entry_ = known != nullptr ? *known : outer_->add(name);
+    entry_ = known != nullptr ? *known : outer_->add(std::make_shared<Entry>(name));
     const bool is_shared = entry_->user != nullptr && entry_->user != cursor_->user &&
                            run_side_by_side(entry_->user.get(), cursor_->user.get());
     if (is_shared || (entry_->open != nullptr && entry_->open->is_running)) {
