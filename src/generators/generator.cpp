@@ -18,8 +18,8 @@ enum class Stage : std::uint8_t { Fresh, Begun, Ended, GivenUp, Done };
 struct Generation : GeneratorState {
     Context driver;
     std::optional<Fiber> fiber;  // once the body has begun
-    // A plain jump out of the body needs an element in this range. It is empty when the next must be careful.
-    std::uintptr_t plain_low = 0;
+    // A plain jump out of the body needs an element within this many bytes of the stack's low end. It is 0
+    // when the next must be careful.
     std::uintptr_t plain_size = 0;
     // While the body runs: where it is noted as the innermost, and the one that was so before.
     GeneratorState** noted_in = nullptr;
@@ -89,7 +89,6 @@ Generation& idle(GeneratorState* state) {
 void begin(Generation& self) {
     self.lease = &shared_stacks::acquire(self.requested_size, self.driver);
     self.fiber.emplace(self.lease->stack);
-    self.plain_low = reinterpret_cast<std::uintptr_t>(self.fiber->stack.low);
     self.plain_size = self.fiber->stack.size;
     settle_float_flags();
     self.fiber->prepare(self.lease, enter_body);
@@ -169,8 +168,9 @@ WEFT_OPAQUE Transfer step_body(GeneratorState* state) {
 WEFT_OPAQUE Transfer leave_body(GeneratorState& state, void* element) {
     const ExceptionState& condition = *raw_thread_state.plain_jump_condition;
     Generation& self = generation_of(state);
-    if (reinterpret_cast<std::uintptr_t>(element) - self.plain_low >= self.plain_size ||
-        condition.bits() != 0) [[unlikely]]
+    const auto low = reinterpret_cast<std::uintptr_t>(self.fiber->stack.low);
+    if (reinterpret_cast<std::uintptr_t>(element) - low >= self.plain_size || condition.bits() != 0)
+        [[unlikely]]
         return yield_carefully(self, element);
     self.leave_body(element);
     return tail_jump(self.driver.stopped_at, &self.fiber->context);
