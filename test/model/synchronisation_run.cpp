@@ -9,23 +9,22 @@ namespace weft::model {
 // One coroutine's wait for a lock or a permit, and its time with it.
 class LibraryRun::Turn {
 public:
-    Turn(LibraryRun& run, Queue& queue, bool wants_only_this)
+    Turn(LibraryRun& run, Queue& queue, bool wants_only_this, std::size_t may_be_passed)
         : run_(run),
           queue_(queue),
-          place_(queue.places.insert(queue.places.end(), {wants_only_this, queue.places.size() + 1})) {}
+          place_(queue.places.insert(queue.places.end(), {wants_only_this, may_be_passed})) {}
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
     ~Turn() {
         if (!has_it_) queue_.places.erase(place_);
     }
 
-    // Fairness: if nothing is paused, a later arrival goes first only by overtaking a waiter or one that is
-    // ahead of it, and each is overtaken at most once.
-    void begin(bool keeps_order) {
+    // Fairness: if nothing is paused, a waiter sees only so many later arrivals go first.
+    void begin() {
         for (auto earlier = queue_.places.begin(); earlier != place_; ++earlier) {
             const bool is_owed =
                 earlier->wants_only_this && run_.pauses_ == 0 && !run_.uses_other_stacks_ && !run_.skipped_;
-            if (keeps_order && is_owed && !waits_are_cut_short())
+            if (is_owed && !waits_are_cut_short())
                 run_.require(earlier->may_be_passed-- != 0, "a waiter was starved");
         }
         queue_.places.erase(place_);
@@ -47,16 +46,18 @@ void LibraryRun::lock(const Statement& statement, Owner* scope) {
     check_stop();
     const unsigned first = statement.op == Op::Acquire ? 2 : statement.a;
     const bool both = statement.op == Op::LockBoth;
-    Turn turn(*this, queues_[first], !both);
+    // A mutex's waiter, and each that is ahead of it, is overtaken at most once. A semaphore's permit that
+    // has been granted may be used after later ones.
+    Turn turn(*this, queues_[first], !both, first == 2 ? 1000 : queues_[first].places.size() + 1);
     std::optional<Turn> second;
     if (both) {
-        second.emplace(*this, queues_[1 - first], false);
+        second.emplace(*this, queues_[1 - first], false, 0);
         std::lock(mutexes_[first], mutexes_[1 - first]);
-        second->begin(true);
+        second->begin();
     } else {
         first == 2 ? semaphore_.acquire() : mutexes_[first].lock();
     }
-    turn.begin(first != 2);  // A permit that has been granted may be used after later ones.
+    turn.begin();
     const Object release(*this, [&] {
         turn.end();
         first == 2 ? semaphore_.release() : mutexes_[first].unlock();
