@@ -9,6 +9,16 @@ using namespace weft::test;
 
 BOOST_FIXTURE_TEST_SUITE(messages, Fixture)
 
+struct ResumeCounter : Observer {
+    void on_resume(const Coroutine<>& coroutine) override {
+        ++by_id[coroutine.id()];
+        ++total;
+    }
+
+    std::map<std::uint64_t, int> by_id;
+    std::size_t total = 0;
+};
+
 BOOST_AUTO_TEST_CASE(an_emit_reaches_every_waiter_and_subscription_and_runs_no_script) {
     Signal<std::string> hits;
     auto heard = hits.subscribe(2);
@@ -114,10 +124,7 @@ BOOST_AUTO_TEST_CASE(a_waiter_for_one_mutex_is_not_starved_by_those_that_lock_tw
 
 // A waiter that is overtaken has been woken in vain, so its resumes tell how often that was.
 BOOST_AUTO_TEST_CASE(a_waiter_in_a_crowd_that_locks_pairs_loses_its_turn_at_most_once) {
-    struct Counter : Observer {
-        void on_resume(const Coroutine<>& coroutine) override { ++resumes[coroutine.id()]; }
-        std::map<std::uint64_t, int> resumes;
-    } counter;
+    ResumeCounter counter;
     const ObserverGuard counting = scheduler.observe(counter);
     int most_resumes = 0;
     for (unsigned seed = 0; seed < (sanitized ? 20U : 300U); ++seed) {
@@ -129,7 +136,7 @@ BOOST_AUTO_TEST_CASE(a_waiter_in_a_crowd_that_locks_pairs_loses_its_turn_at_most
                 const std::scoped_lock both(mutexes[first], mutexes[(first + 1) % mutexes.size()]);
                 return yield_(WaitForFrames(1 + random() % 2));
             }
-            const int& resumes = counter.resumes[this_coroutine().id()];
+            const int& resumes = counter.by_id[this_coroutine().id()];
             const int before = resumes;
             const std::scoped_lock one(mutexes[first]);
             most_resumes = std::max(most_resumes, resumes - before);
@@ -144,10 +151,7 @@ BOOST_AUTO_TEST_CASE(a_waiter_in_a_crowd_that_locks_pairs_loses_its_turn_at_most
 }
 
 BOOST_AUTO_TEST_CASE(many_that_lock_pairs_of_three_mutexes_take_a_linear_number_of_resumes) {
-    struct Counter : Observer {
-        void on_resume(const Coroutine<>& /*coroutine*/) override { ++resumes; }
-        std::size_t resumes = 0;
-    } counter;
+    ResumeCounter counter;
     const ObserverGuard counting = scheduler.observe(counter);
     constexpr std::size_t count = sanitized ? 200 : 1000;
     std::array<Mutex, 3> mutexes;
@@ -159,7 +163,7 @@ BOOST_AUTO_TEST_CASE(many_that_lock_pairs_of_three_mutexes_take_a_linear_number_
     }
     while (scheduler.coroutine_count() != 0 && scheduler.frame() < 9 * count) tick();
     BOOST_TEST(scheduler.frame() <= count + count / 10);
-    BOOST_TEST(counter.resumes < 50 * count);
+    BOOST_TEST(counter.total < 50 * count);
 }
 
 BOOST_AUTO_TEST_CASE(waiters_that_were_passed_over_get_their_places_back_in_whatever_order_they_resume) {
