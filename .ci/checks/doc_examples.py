@@ -38,7 +38,7 @@ def check(example: Example) -> None:
     packages = [package for header, package in PACKAGES.items() if header in example.code]
     flags = shlex.split(run(name, ["pkg-config", "--cflags", "--libs", *packages, "weft"]))
     if "<weft/inspector.hpp>" in example.code:
-        flags = ["src/edges/inspector/inspector.cpp", *flags]
+        flags = ["src/inspector/inspector.cpp", *flags]
     source = f'#line {example.line} "{example.page}"\n{example.code}'
     with tempfile.TemporaryDirectory() as directory:
         program = Path(directory, "example")

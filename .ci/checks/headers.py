@@ -7,14 +7,15 @@ import re
 import sys
 from pathlib import Path
 
-from layers import PUBLIC, includes, resolve
+from boundary import PUBLIC, includes, resolve
 from runner import ROOT, Failure, check_each, run
 
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
 FLAGS = ["-std=c++20", "-fno-rtti", "-fsyntax-only", "-Iinclude", *WARNINGS, "-x", "c++", "-"]
 STANDARD_HEADER = re.compile(r"[a-z_]+")
-EXCEPTIONS = {"weft/edges/saved_value.hpp": ["nlohmann/json.hpp"]}
+EXCEPTIONS = {"weft/save/saved_value.hpp": ["nlohmann/json.hpp"]}
 COMPILERS = ["g++", "clang++-14"]
+SHOWN = ["weft.hpp", "save.hpp", "www.hpp", "inspector.hpp"]
 AFTER_WINDOWS_H = ROOT / "test/hosts/after_windows_h.cpp"
 
 
@@ -23,8 +24,8 @@ def check(header: Path) -> None:
     foreign = [i for i in includes(header) if not STANDARD_HEADER.fullmatch(i) and not resolve(i, header)]
     if foreign != EXCEPTIONS.get(name, []):
         raise Failure(f"{name} includes {', '.join(foreign)}: neither weft's nor the standard library's")
-    # clang sees the others through the top-level headers.
-    for compiler in COMPILERS if header.parent == PUBLIC else ["g++"]:
+    # clang sees the others through those that the manual shows.
+    for compiler in COMPILERS if header.name in SHOWN else ["g++"]:
         run(name, [compiler, *FLAGS], f"#include <{name}>\n")
 
 

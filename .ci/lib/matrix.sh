@@ -56,7 +56,7 @@ link_for_macos() {
     need_conda zig
     need_boost_source
     mkdir -p "$directory"
-    mapfile -t sources < <(sed -n '/^#\|_windows/!s|^.|src/&|p' src/sources.txt && sed -n '/^#/!s|^.|src/edges/save/&|p' src/edges/save/sources.txt)
+    mapfile -t sources < <(sed -n '/^#\|_windows/!s|^.|src/&|p' src/sources.txt && sed -n '/^#/!s|^.|src/save/&|p' src/save/sources.txt)
     ZIG_GLOBAL_CACHE_DIR=$PWD/$directory/cache "$cache_dir/zig/bin/zig" c++ -target aarch64-macos -std=c++20 -O0 \
         -Iinclude -Isrc -isystem "$(json_headers)" -isystem "$cache_dir/boost-1.81/include" "${sources[@]}" \
         "$boost"/{make,jump,ontop}_arm64_aapcs_macho_gas.S test/package/save.cpp -o "$directory/program"

@@ -6,7 +6,7 @@
 #include <iostream>
 #include <optional>
 #include <string_view>
-#include <weft/fiber/errors.hpp>
+#include <weft/errors.hpp>
 
 #include "bench_config.hpp"
 #include "harness/trial.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/scheduling/scheduler.hpp>
+#include <weft/scheduler.hpp>
 
 #include <memory>
 

@@ -2,7 +2,7 @@
 
 // Saved scripts. They need the library weft-save, and nlohmann/json.
 
-#include <weft/edges/progress.hpp>
-#include <weft/edges/save_check.hpp>
-#include <weft/edges/saved_game.hpp>
-#include <weft/edges/steps.hpp>
+#include <weft/save/progress.hpp>
+#include <weft/save/save_check.hpp>
+#include <weft/save/saved_game.hpp>
+#include <weft/save/steps.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/vocabulary/async.hpp>
-#include <weft/vocabulary/yield.hpp>
+#include <weft/async.hpp>
+#include <weft/yield.hpp>
 
 #include <cstddef>
 #include <filesystem>

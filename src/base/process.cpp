@@ -1,10 +1,9 @@
-#include <weft/base/process.hpp>
+#include <weft/detail/process.hpp>
 
 #include "base/assert.hpp"
 #include "base/libraries.hpp"
 
-#include <weft/base/compiler.hpp>
-#include <weft/base/immortal.hpp>
+#include <weft/detail/compiler.hpp>
 
 #ifndef _WIN32
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include <weft/fiber/errors.hpp>
+#include <weft/errors.hpp>
 
 namespace weft::detail {
 

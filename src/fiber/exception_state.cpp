@@ -2,7 +2,7 @@
 
 #include "base/assert.hpp"
 
-#include <weft/fiber/errors.hpp>
+#include <weft/errors.hpp>
 
 #include <cxxabi.h>
 

@@ -4,7 +4,7 @@
 
 namespace weft::detail {
 
-WEFT_OPAQUE void Fiber::call(void* first, void* second, Body body) { body(first, second); }
+WEFT_OPAQUE void Fiber::call(Body body, void* argument) { body(argument); }
 
 void Fiber::keep_exception(std::exception_ptr& error) noexcept {
     error = std::current_exception();

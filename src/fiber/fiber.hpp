@@ -3,7 +3,8 @@
 #include "fiber/context.hpp"
 #include "fiber/stack_pool.hpp"
 
-#include <weft/fiber/errors.hpp>
+#include <weft/detail/function_ref.hpp>
+#include <weft/errors.hpp>
 
 #include <exception>
 
@@ -14,7 +15,7 @@ namespace weft::detail {
 // Its life: prepare(), a switch to `context`, and in the entry function arrive(), run() and leave_for_good().
 class Fiber {
 public:
-    using Body = void (*)(void* first, void* second);
+    using Body = FunctionRef<void(void* argument)>;
     enum class Ending : std::uint8_t { Returned, Stopped, Threw };
 
     // How often a body that has been told to unwind may go on instead, before it is given up.
@@ -41,11 +42,11 @@ public:
     }
 
     // Inlined into the entry function, since each frame between the two would make a stop dearer.
-    WEFT_ALWAYS_INLINE Ending run(Body body, void* first, void* second, std::exception_ptr& error) noexcept {
+    WEFT_ALWAYS_INLINE Ending run(Body body, void* argument, std::exception_ptr& error) noexcept {
         memory::begin_on_stack(stack.low, stack.size);
         outermost_frame_ = WEFT_FRAME_ADDRESS();
         try {
-            call(first, second, body);
+            call(body, argument);
             return Ending::Returned;
         } catch (const StopSignal&) {
             return Ending::Stopped;
@@ -69,7 +70,7 @@ public:
 
 private:
     // Keeps the body from being inlined into the entry function, whose frame a quick stop does not examine.
-    static void call(void* first, void* second, Body body);
+    static void call(Body body, void* argument);
     static void keep_exception(std::exception_ptr& error) noexcept;
 
     const void* outermost_frame_;

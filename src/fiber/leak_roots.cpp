@@ -2,8 +2,7 @@
 
 #ifdef __ELF__
 
-#include <weft/base/immortal.hpp>
-#include <weft/base/process.hpp>
+#include <weft/detail/process.hpp>
 
 #include <cstdlib>
 #include <map>
@@ -76,7 +75,7 @@ WEFT_RUN_AT_UNLOAD void show_to_leak_check() {
 
 }  // namespace
 
-void suspended(const sanitizers::Fiber& fiber, const void* stopped_at, void* fake_stack) noexcept {
+void suspended(const sanitizers::FiberId& fiber, const void* stopped_at, void* fake_stack) noexcept {
     const auto* low = static_cast<const std::byte*>(fiber.low);
     // The host may be on a fiber of its own, of which the sanitizer has not been told.
     if (std::less<const void*>()(stopped_at, low) || std::less<const void*>()(low + fiber.size, stopped_at))

@@ -1,7 +1,7 @@
 #include "fiber/memory.hpp"
 
-#include <weft/base/compiler.hpp>
-#include <weft/fiber/errors.hpp>
+#include <weft/detail/compiler.hpp>
+#include <weft/errors.hpp>
 
 #include <fcntl.h>
 #include <sys/mman.h>

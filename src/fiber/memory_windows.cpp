@@ -1,6 +1,6 @@
 #include "fiber/memory.hpp"
 
-#include <weft/fiber/errors.hpp>
+#include <weft/errors.hpp>
 
 #include <windows.h>
 

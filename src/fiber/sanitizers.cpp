@@ -6,8 +6,7 @@
 #include <utility>
 
 #if defined(__ELF__) && __has_include(<valgrind/memcheck.h>) && !defined(NVALGRIND)
-#include <weft/base/immortal.hpp>
-#include <weft/base/process.hpp>
+#include <weft/detail/process.hpp>
 
 #include <valgrind/memcheck.h>
 
@@ -80,13 +79,13 @@ bool leak_sanitizer_is_alone() noexcept {
 
 }  // namespace
 
-void create(Fiber& fiber, const std::byte* low, std::size_t size) noexcept {
+void create(FiberId& fiber, const std::byte* low, std::size_t size) noexcept {
     fiber = {low, size, __tsan_create_fiber != nullptr ? __tsan_create_fiber(0) : nullptr, nullptr};
 }
 
 // The switch may free this fiber's fake stack, so this frame must not be on it.
-WEFT_OPAQUE WEFT_NO_SANITIZE("address") void announce(void** fake_stack, Fiber& from,
-                                                      const Fiber& to) noexcept {
+WEFT_OPAQUE WEFT_NO_SANITIZE("address") void announce(void** fake_stack, FiberId& from,
+                                                      const FiberId& to) noexcept {
     if (__tsan_get_current_fiber != nullptr) {
         from.thread = __tsan_get_current_fiber();
         if (fake_stack == nullptr) last.finished_thread = from.thread;
@@ -100,7 +99,7 @@ WEFT_OPAQUE WEFT_NO_SANITIZE("address") void announce(void** fake_stack, Fiber& 
     }
 }
 
-WEFT_OPAQUE void arrive(void* fake_stack, Fiber& from, const void* stopped_at) noexcept {
+WEFT_OPAQUE void arrive(void* fake_stack, FiberId& from, const void* stopped_at) noexcept {
     if (__sanitizer_finish_switch_fiber != nullptr) {
         __sanitizer_finish_switch_fiber(fake_stack, &from.low, &from.size);
         if (last.fake_stack != nullptr) {
@@ -111,7 +110,7 @@ WEFT_OPAQUE void arrive(void* fake_stack, Fiber& from, const void* stopped_at) n
     if (last.finished_thread != nullptr) __tsan_destroy_fiber(std::exchange(last.finished_thread, nullptr));
 }
 
-const void* real_address(const void* address, const Fiber* suspended) noexcept {
+const void* real_address(const void* address, const FiberId* suspended) noexcept {
     if (__asan_get_current_fake_stack == nullptr) return address;
     void* fake_stack = suspended != nullptr ? suspended->fake_stack : __asan_get_current_fake_stack();
     const void* frame =
@@ -139,10 +138,10 @@ void stack_unmapped(const std::byte* low, std::size_t size) noexcept {
 
 #else
 
-void create(Fiber& /*fiber*/, const std::byte* /*low*/, std::size_t /*size*/) noexcept {}
-void announce(void** /*fake_stack*/, Fiber& /*from*/, const Fiber& /*to*/) noexcept {}
-void arrive(void* /*fake_stack*/, Fiber& /*from*/, const void* /*stopped_at*/) noexcept {}
-const void* real_address(const void* address, const Fiber* /*suspended*/) noexcept { return address; }
+void create(FiberId& /*fiber*/, const std::byte* /*low*/, std::size_t /*size*/) noexcept {}
+void announce(void** /*fake_stack*/, FiberId& /*from*/, const FiberId& /*to*/) noexcept {}
+void arrive(void* /*fake_stack*/, FiberId& /*from*/, const void* /*stopped_at*/) noexcept {}
+const void* real_address(const void* address, const FiberId* /*suspended*/) noexcept { return address; }
 void stack_mapped(const std::byte* /*low*/, std::size_t /*size*/) noexcept {}
 void stack_unmapped(const std::byte* /*low*/, std::size_t /*size*/) noexcept {}
 

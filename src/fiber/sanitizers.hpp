@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/base/compiler.hpp>
-#include <weft/fiber/transfer.hpp>
+#include <weft/detail/compiler.hpp>
+#include <weft/detail/transfer.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -29,13 +29,13 @@ inline bool active() noexcept {
 #endif
 }
 
-void create(Fiber& fiber, const std::byte* low, std::size_t size) noexcept;
+void create(FiberId& fiber, const std::byte* low, std::size_t size) noexcept;
 
 // Just before a switch. With no place for the fake stack, the fiber is leaving for good.
-void announce(void** fake_stack, Fiber& from, const Fiber& to) noexcept;
+void announce(void** fake_stack, FiberId& from, const FiberId& to) noexcept;
 
 // Inlined, since ThreadSanitizer allows no return between its switch and the real one.
-WEFT_ALWAYS_INLINE inline void depart(void** fake_stack, Fiber& from, const Fiber& to) noexcept {
+WEFT_ALWAYS_INLINE inline void depart(void** fake_stack, FiberId& from, const FiberId& to) noexcept {
     announce(fake_stack, from, to);
 #ifdef __ELF__
     if (__tsan_switch_to_fiber != nullptr) __tsan_switch_to_fiber(to.thread, 0);
@@ -43,11 +43,11 @@ WEFT_ALWAYS_INLINE inline void depart(void** fake_stack, Fiber& from, const Fibe
 }
 
 // Just after a switch.
-void arrive(void* fake_stack, Fiber& from, const void* stopped_at) noexcept;
+void arrive(void* fake_stack, FiberId& from, const void* stopped_at) noexcept;
 
 // AddressSanitizer may keep a local variable off the stack. This gives an address in the real frame for
 // such a variable of `suspended`, or of the running fiber if that is null, and any other address unchanged.
-const void* real_address(const void* address, const Fiber* suspended) noexcept;
+const void* real_address(const void* address, const FiberId* suspended) noexcept;
 
 // While it lives, Valgrind lets this thread read the dead part of a stack.
 class Unchecked {

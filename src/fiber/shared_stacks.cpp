@@ -1,9 +1,8 @@
 #include "fiber/shared_stacks.hpp"
 
-#include "fiber/stack_pools.hpp"
+#include "fiber/stack_pool.hpp"
 
-#include <weft/base/immortal.hpp>
-#include <weft/base/process.hpp>
+#include <weft/detail/process.hpp>
 
 #include <algorithm>
 #include <new>

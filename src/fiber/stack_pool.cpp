@@ -2,7 +2,7 @@
 
 #include "fiber/sanitizers.hpp"
 
-#include <weft/fiber/errors.hpp>
+#include <weft/errors.hpp>
 
 #include <algorithm>
 #include <bit>

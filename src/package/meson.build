@@ -48,7 +48,6 @@ else
 endif
 
 cmake_config = {
-  'VERSION': meson.project_version(),
   'PREFIX': cmake_to_prefix,
   'INCLUDEDIR': get_option('includedir'),
   'DATADIR': get_option('datadir'),
@@ -57,6 +56,13 @@ cmake_config = {
   'COMPILE_OPTIONS': ';'.join(weft_user_args),
   'LINK_OPTIONS': ';'.join(weft_link_args),
 }
-foreach file : ['weft-config.cmake', 'weft-config-version.cmake']
-  configure_file(input: file + '.in', output: file, configuration: cmake_config, format: 'cmake@', install_dir: cmake_dir)
-endforeach
+configure_file(input: 'weftConfig.cmake.in', output: '@BASENAME@', configuration: cmake_config, format: 'cmake@', install_dir: cmake_dir)
+# Meson takes this file's text from CMake. Without one, the package serves only requests that name no version.
+if find_program('cmake', native: true, required: false).found()
+  import('cmake').write_basic_package_version_file(
+    name: 'weft',
+    version: meson.project_version(),
+    compatibility: 'SameMinorVersion',
+    install_dir: cmake_dir,
+  )
+endif

@@ -1,8 +1,8 @@
 // What the chains that quick_stop_test.py generates are made of, and the comparison that they go through.
 #pragma once
 
-#include <weft/scheduling/scheduler.hpp>
-#include <weft/vocabulary/yield.hpp>
+#include <weft/scheduler.hpp>
+#include <weft/yield.hpp>
 
 #include <cstdio>
 

@@ -181,8 +181,11 @@ without_optional_libraries() {
     ln -s "$(g++ -print-file-name=libboost_context.so)" lib
     cat >bare.ini <<END
 [binaries]
-cmake = 'false'
 sdl2-config = 'false'
+[cmake]
+CMAKE_FIND_ROOT_PATH = '/nonexistent'
+CMAKE_FIND_ROOT_PATH_MODE_PACKAGE = 'ONLY'
+CMAKE_FIND_ROOT_PATH_MODE_INCLUDE = 'ONLY'
 [properties]
 boost_includedir = '/usr/include'
 boost_librarydir = '$PWD/lib'

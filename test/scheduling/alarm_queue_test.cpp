@@ -1,5 +1,5 @@
-#include "scheduling/wait/alarm_queue.hpp"
-#include "scheduling/task/ready_list.hpp"
+#include "core/alarms.hpp"
+#include "core/ready_list.hpp"
 
 #include <boost/test/unit_test.hpp>
 

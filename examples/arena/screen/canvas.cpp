@@ -1,7 +1,5 @@
 #include "canvas.hpp"
 
-#include "font.hpp"
-
 namespace arena {
 namespace {
 
@@ -30,7 +28,18 @@ SdlPtr<SDL_Texture> make_glow(SDL_Renderer* renderer) {
 
 }  // namespace
 
-Canvas::Canvas(SDL_Renderer* renderer) : renderer_(renderer), glow_(make_glow(renderer)) {
+Font::Font(SDL_Renderer* renderer) : letters(atlas.AddFontDefault()) {
+    unsigned char* pixels = nullptr;
+    int width = 0, height = 0;
+    atlas.GetTexDataAsRGBA32(&pixels, &width, &height);
+    texture =
+        own(SDL_CreateTexture(renderer, SDL_PIXELFORMAT_RGBA32, SDL_TEXTUREACCESS_STATIC, width, height),
+            SDL_DestroyTexture, "a font");
+    SDL_UpdateTexture(texture.get(), nullptr, pixels, 4 * width);
+    SDL_SetTextureBlendMode(texture.get(), SDL_BLENDMODE_BLEND);
+}
+
+Canvas::Canvas(SDL_Renderer* renderer) : renderer_(renderer), glow_(make_glow(renderer)), font_(renderer) {
     SDL_RenderSetLogicalSize(renderer_, static_cast<int>(screen_size.x), static_cast<int>(screen_size.y));
     SDL_SetRenderDrawBlendMode(renderer_, SDL_BLENDMODE_BLEND);
 }
@@ -86,21 +95,19 @@ void Canvas::glow(Vec centre, double radius, Color color) {
 }
 
 void Canvas::text(Vec at, std::string_view words, double pixel, Color color, Align align) {
-    const double width = (static_cast<double>(words.size()) * font::advance - 1) * pixel;
-    at = at - Vec{width * static_cast<int>(align) / 2, font::height * pixel / 2};
-    at = {std::round(at.x), std::round(at.y)};
+    const double scale = pixel * 6 / font_.letters->GetCharAdvance('M');
+    const double width = static_cast<double>(words.size()) * 6 * pixel;
+    at = at - Vec{width * static_cast<int>(align) / 2, font_.letters->FontSize * scale / 2};
     for (const char character : words) {
-        for (int row = 0; row != font::height; ++row) {
-            for (int column = 0; column != font::width; ++column) {
-                if (font::has_ink(character, column, row))
-                    box(at + Vec{column * pixel, row * pixel}, {pixel, pixel}, color);
-            }
-        }
-        at.x += font::advance * pixel;
+        const ImFontGlyph& glyph = *font_.letters->FindGlyph(static_cast<unsigned char>(character));
+        const Vec low = at + Vec{glyph.X0, glyph.Y0} * scale, high = at + Vec{glyph.X1, glyph.Y1} * scale;
+        quad(low, {high.x, low.y}, high, {low.x, high.y}, color, font_.texture.get(),
+             {glyph.U0, glyph.V0, glyph.U1, glyph.V1});
+        at.x += 6 * pixel;
     }
 }
 
-void Canvas::quad(Vec a, Vec b, Vec c, Vec d, Color color, SDL_Texture* texture) {
+void Canvas::quad(Vec a, Vec b, Vec c, Vec d, Color color, SDL_Texture* texture, Patch patch) {
     if (texture != batch_texture_) flush();
     batch_texture_ = texture;
     const auto vertex = [&](Vec at, float u, float v) {
@@ -109,8 +116,10 @@ void Canvas::quad(Vec a, Vec b, Vec c, Vec d, Color color, SDL_Texture* texture)
                           {color.r, color.g, color.b, color.a},
                           {u, v}};
     };
-    const SDL_Vertex first = vertex(a, 0, 0), opposite = vertex(c, 1, 1);
-    batch_.insert(batch_.end(), {first, vertex(b, 1, 0), opposite, first, opposite, vertex(d, 0, 1)});
+    const SDL_Vertex first = vertex(a, patch.left, patch.top),
+                     opposite = vertex(c, patch.right, patch.bottom);
+    batch_.insert(batch_.end(), {first, vertex(b, patch.right, patch.top), opposite, first, opposite,
+                                 vertex(d, patch.left, patch.bottom)});
 }
 
 void Canvas::flush() {

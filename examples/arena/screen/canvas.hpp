@@ -4,6 +4,7 @@
 #include "sim/geometry.hpp"
 
 #include <SDL.h>
+#include <imgui.h>
 
 #include <memory>
 #include <span>
@@ -28,6 +29,15 @@ SdlPtr<T> own(T* made, void (*destroy)(T*), const std::string& what) {
     return {made, destroy};
 }
 
+// Dear ImGui's own font, which the inspector's panel uses too.
+struct Font {
+    explicit Font(SDL_Renderer* renderer);
+
+    ImFontAtlas atlas;
+    const ImFont* letters;
+    SdlPtr<SDL_Texture> texture{nullptr, SDL_DestroyTexture};
+};
+
 // Shapes and text, batched into triangles for an SDL renderer.
 class Canvas {
 public:
@@ -50,14 +60,23 @@ public:
     void ring(Vec centre, double radius, double width, Color color, double part = 1);
     // A bright spot of this radius with a halo, added to what is beneath.
     void glow(Vec centre, double radius, Color color);
-    // `at` is level with the middle of the letters, and `pixel` is the size of the font's.
+    // `at` is level with the middle of the letters, and each is 6 times `pixel` wide.
     void text(Vec at, std::string_view words, double pixel, Color color, Align align = Align::Left);
 
+    Font& font() noexcept { return font_; }
+
 private:
-    void quad(Vec a, Vec b, Vec c, Vec d, Color color, SDL_Texture* texture = nullptr);
+    // A part of a texture.
+    struct Patch {
+        float left, top, right, bottom;
+    };
+
+    void quad(Vec a, Vec b, Vec c, Vec d, Color color, SDL_Texture* texture = nullptr,
+              Patch patch = {0, 0, 1, 1});
 
     SDL_Renderer* renderer_;
     SdlPtr<SDL_Texture> glow_;
+    Font font_;
     SDL_Texture* batch_texture_ = nullptr;
     std::vector<SDL_Vertex> batch_;
     Vec offset_;

@@ -1,7 +1,5 @@
 #include "panel.hpp"
 
-#include <imgui.h>
-
 namespace arena {
 namespace {
 
@@ -23,19 +21,12 @@ void render(SDL_Renderer* renderer, SDL_Texture* font, const ImDrawList& list) {
 
 }  // namespace
 
-Panel::Panel(SDL_Renderer* renderer, weft::Scheduler& scheduler)
-    : renderer_(renderer), inspector_(scheduler) {
-    ImGui::CreateContext();
+Panel::Panel(SDL_Renderer* renderer, Font& font, weft::Scheduler& scheduler)
+    : renderer_(renderer), inspector_(scheduler), font_(font) {
+    ImGui::CreateContext(&font.atlas);
     ImGuiIO& io = ImGui::GetIO();
     io.IniFilename = nullptr;
     io.DisplaySize = {static_cast<float>(screen_size.x), static_cast<float>(screen_size.y)};
-    unsigned char* pixels = nullptr;
-    int width = 0, height = 0;
-    io.Fonts->GetTexDataAsRGBA32(&pixels, &width, &height);
-    font_ = own(SDL_CreateTexture(renderer, SDL_PIXELFORMAT_RGBA32, SDL_TEXTUREACCESS_STATIC, width, height),
-                SDL_DestroyTexture, "a font");
-    SDL_UpdateTexture(font_.get(), nullptr, pixels, 4 * width);
-    SDL_SetTextureBlendMode(font_.get(), SDL_BLENDMODE_BLEND);
 }
 
 Panel::~Panel() { ImGui::DestroyContext(); }
@@ -72,7 +63,7 @@ void Panel::draw() {
     ImGui::Render();
     const ImDrawData& lists = *ImGui::GetDrawData();
     for (int index = 0; index != lists.CmdListsCount; ++index)
-        render(renderer_, font_.get(), *lists.CmdLists[index]);
+        render(renderer_, font_.texture.get(), *lists.CmdLists[index]);
 }
 
 }  // namespace arena

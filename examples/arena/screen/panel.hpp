@@ -9,7 +9,7 @@ namespace arena {
 // weft's inspector, with the least that Dear ImGui needs to run on an SDL renderer.
 class Panel {
 public:
-    Panel(SDL_Renderer* renderer, weft::Scheduler& scheduler);
+    Panel(SDL_Renderer* renderer, Font& font, weft::Scheduler& scheduler);
     Panel(const Panel&) = delete;
     Panel& operator=(const Panel&) = delete;
     ~Panel();
@@ -23,7 +23,7 @@ public:
 private:
     SDL_Renderer* renderer_;
     weft::Inspector inspector_;
-    SdlPtr<SDL_Texture> font_{nullptr, SDL_DestroyTexture};
+    const Font& font_;
     bool pressed_ = false, released_ = false, erased_ = false;  // since the last frame
 };
 

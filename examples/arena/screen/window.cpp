@@ -50,7 +50,7 @@ Window::Window(Game& game)
       renderer_(own(SDL_CreateRenderer(window_.get(), -1, SDL_RENDERER_PRESENTVSYNC), SDL_DestroyRenderer,
                     "a renderer")),
       canvas_(renderer_.get()),
-      panel_(renderer_.get(), game.scheduler()) {}
+      panel_(renderer_.get(), canvas_.font(), game.scheduler()) {}
 
 std::optional<Input> Window::read_input() {
     Input input;
@@ -82,7 +82,7 @@ void save_screenshot(Game& game, const std::string& path, bool with_inspector) {
         SDL_FreeSurface, "an image");
     const auto renderer = own(SDL_CreateSoftwareRenderer(surface.get()), SDL_DestroyRenderer, "a renderer");
     Canvas canvas(renderer.get());
-    Panel panel(renderer.get(), game.scheduler());
+    Panel panel(renderer.get(), canvas.font(), game.scheduler());
     panel.open = with_inspector;
     if (with_inspector) {
         panel.draw();

@@ -1,0 +1,290 @@
+#pragma once
+
+#include <weft/detail/function_ref.hpp>
+#include <weft/detail/lazy_iterator.hpp>
+#include <weft/detail/permits.hpp>
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace weft {
+
+/// What sending on a closed Channel throws.
+class ChannelClosed : public UsageError {
+public:
+    using UsageError::UsageError;
+};
+
+namespace detail {
+
+// Whose turn it is to put an item into a channel, or to take one out.
+class ChannelTurns {
+public:
+    // An item on its way in.
+    struct Put {
+        FunctionRef<void()> move_in;
+        const void* value;
+    };
+
+    // A wait for an item. A receiver that waits makes room for one, which is how a sender gets past a
+    // capacity of 0. If it leaves with none, it takes that back.
+    class Receiver {
+    public:
+        explicit Receiver(ChannelTurns& turns) noexcept : claim_(turns.items_), turns_(turns) {}
+        Receiver(const Receiver&) = delete;
+        Receiver& operator=(const Receiver&) = delete;
+        ~Receiver() { take_room_back(); }
+
+        [[nodiscard]] WaitEnd wait(SourceLocation where);
+        // Throws WaitAbandoned if the channel is gone.
+        [[nodiscard]] bool has_item() const {
+            if (claim_.orphaned()) claim_.check_abandoned();
+            return claim_.granted();
+        }
+        // Once the first item has been taken out.
+        void took_item() noexcept;
+        // The index of the item that it has been granted, if it has.
+        [[nodiscard]] std::optional<std::size_t> granted_item() const noexcept;
+        void leave_item_to_step() noexcept { claim_.is_saved = true; }
+
+        // Waitable, for a receiver that has other waits too. It takes the item of a sender that is waiting.
+        bool ready();
+        void park(Waker waker) noexcept;
+        void withdraw() noexcept;
+        void unpaused() noexcept { claim_.unpaused(); }
+        [[nodiscard]] WaitDescription describe() const noexcept { return claim_.describe(); }
+
+    private:
+        void take_room_back() noexcept {
+            if (std::exchange(has_made_room_, false) && !claim_.orphaned()) turns_.room_.add(-1);
+        }
+
+        Claim claim_;
+        ChannelTurns& turns_;
+        bool has_made_room_ = false;
+    };
+
+    // Tells a loop over the channel, whose body may wait, whether the channel is still there.
+    class Reader : public Link<Reader> {
+    public:
+        Reader() noexcept = default;
+        // Not inline, or g++ warns users that the channel keeps the address of a local.
+        explicit Reader(ChannelTurns& turns) noexcept;
+        Reader(const Reader& other) noexcept : Link() { *this = other; }
+        Reader& operator=(const Reader& other) noexcept;
+        ~Reader() { unlink(); }
+
+        // Throws WaitAbandoned if the channel is gone.
+        void check() const;
+    };
+
+    // While one lives, a script that is catching up may send one item again, whatever the capacity.
+    class Expectation : public Reader {
+    public:
+        explicit Expectation(ChannelTurns& turns);
+        Expectation(const Expectation&) = delete;
+        Expectation& operator=(const Expectation&) = delete;
+        ~Expectation() {
+            if (linked()) --turns_.expected_;
+        }
+
+    private:
+        ChannelTurns& turns_;
+    };
+    // While one lives, the first item that is sent again and that it knows is dropped: it has been put back.
+    struct Duplicate : Link<Duplicate> {
+        ~Duplicate() { unlink(); }
+
+        bool (*is_same)(const void* saved, const void* item) = nullptr;
+        const void* saved = nullptr;
+    };
+    void expect(Duplicate& duplicate) noexcept { duplicates_.push_back(duplicate); }
+    // Whether it has items, all of which were sent again by a script that was catching up.
+    [[nodiscard]] bool has_only_resent() const noexcept { return size_ != 0 && resent_ == size_; }
+
+    explicit ChannelTurns(std::size_t capacity) noexcept;
+    ~ChannelTurns();
+
+    [[nodiscard]] WaitEnd send(const Put& put, SourceLocation where);
+    bool try_send(const Put& put);
+    void restore(const Put& put);
+    // For each item that has been granted: whether a saved script keeps it.
+    [[nodiscard]] std::vector<bool> kept_by_steps() const;
+
+    void close() noexcept;
+    [[nodiscard]] bool closed() const noexcept { return closed_; }
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+private:
+    struct Sender;
+
+    [[nodiscard]] bool is_drained() const noexcept { return closed_ && size_ == 0; }
+    void add_item(const Put& put);
+    void complete(Sender& sender);
+    bool drops_as_duplicate(const Put& put);
+    WaitEnd wait_and_send(const Put& put, SourceLocation where);
+
+    Permits items_;
+    Permits room_;
+    List<Reader> readers_;
+    List<Duplicate> duplicates_;
+    std::size_t size_ = 0;
+    std::size_t resent_ = 0;
+    std::size_t expected_ = 0;
+    bool closed_ = false;
+};
+
+}  // namespace detail
+
+/// A queue between the coroutines of one thread. Room and items are granted first come, first served,
+/// passing over paused ones. An item stays in the channel until `receive()` returns it, so a stop loses none.
+/// Destroying the channel gives WaitAbandoned to its waiters, and to each loop over it.
+///
+/// It is a range: `for (auto& item : channel)` goes on until it is closed and empty.
+template <std::move_constructible T>
+class Channel {
+    struct Cursor {
+        void advance() {
+            item.reset();
+            reader.check();
+            if (std::optional<T> next = channel->receive(where)) item.emplace(std::move(*next));
+        }
+        [[nodiscard]] bool done() const noexcept { return !item.has_value(); }
+        T& value() {
+            if (done()) detail::throw_no_value("weft: the channel is closed and empty, so there is no item.");
+            return *item;
+        }
+
+        Channel* channel = nullptr;
+        detail::ChannelTurns::Reader reader;
+        SourceLocation where;
+        std::optional<T> item;
+    };
+
+public:
+    /// What a range-for uses.
+    using Iterator = detail::LazyIterator<Cursor>;
+
+    /// One wait for an item among other waits. See `first_of()`.
+    class Receiver : public detail::ChannelTurns::Receiver {
+    public:
+        /// @cond
+        using Item = T;
+        explicit Receiver(Channel& channel) noexcept
+            : detail::ChannelTurns::Receiver(channel.turns_), channel_(channel) {}
+        std::optional<T> take() {
+            if (!has_item()) return std::nullopt;
+            std::optional<T> item(std::move(channel_.place(0)));
+            channel_.place(0).reset();
+            ++channel_.first_;
+            took_item();
+            return item;
+        }
+        void expect_again(std::optional<detail::ChannelTurns::Expectation>& place) {
+            place.emplace(channel_.turns_);
+        }
+        void expect(detail::ChannelTurns::Duplicate& duplicate) noexcept {
+            channel_.turns_.expect(duplicate);
+        }
+        [[nodiscard]] const T* item_sent_again() const {
+            return channel_.turns_.has_only_resent() ? std::addressof(*channel_.place(0)) : nullptr;
+        }
+        // For saving a receiver that has been granted an item, and for loading one.
+        void hand(T item) {
+            channel_.restore(std::move(item));
+            if (!ready()) return;
+            for (std::size_t at = channel_.size() - 1; at > granted_item().value_or(at); --at) {
+                T later(std::move(*channel_.place(at)));
+                channel_.place(at).emplace(std::move(*channel_.place(at - 1)));
+                channel_.place(at - 1).emplace(std::move(later));
+            }
+        }
+        void for_each_handed(const auto& visit) const {
+            if (const std::optional<std::size_t> index = granted_item()) visit(*channel_.place(*index));
+        }
+        /// @endcond
+
+    private:
+        Channel& channel_;
+    };
+
+    /// Holds up to `capacity` items. With 0, a sender waits for a receiver.
+    explicit Channel(std::size_t capacity = 0) noexcept : turns_(capacity) {}
+
+    /// Waits for room, and adds `value`. If it throws, nothing was sent. Throws ChannelClosed if the channel
+    /// is closed, or is closed meanwhile.
+    void send(T value, SourceLocation where = SourceLocation::current()) {
+        if (turns_.send({[&] { put(value); }, std::addressof(value)}, where) == WaitEnd::Stopped)
+            throw_stop();
+    }
+    /// Adds `value` if there is room now. Otherwise, or if the channel is closed, returns false.
+    [[nodiscard]] bool try_send(T value) {
+        return turns_.try_send({[&] { put(value); }, std::addressof(value)});
+    }
+
+    /// Waits for an item. Gives nothing once the channel is closed and empty.
+    std::optional<T> receive(SourceLocation where = SourceLocation::current()) {
+        if (Receiver receiver(*this); receiver.wait(where) != WaitEnd::Stopped) return receiver.take();
+        throw_stop();
+    }
+    /// Gives an item if one is there now, or a sender is waiting with one.
+    [[nodiscard]] std::optional<T> try_receive() {
+        Receiver receiver(*this);
+        return receiver.ready() ? receiver.take() : std::nullopt;
+    }
+
+    /// Refuses further items. Those in the channel can still be received.
+    void close() noexcept { turns_.close(); }
+    /// Whether it has been closed.
+    [[nodiscard]] bool is_closed() const noexcept { return turns_.closed(); }
+    /// How many items it holds.
+    [[nodiscard]] std::size_t size() const noexcept { return turns_.size(); }
+
+    /// Copies of its items, oldest first, for a saved game. One that has been handed to a `step()` is left
+    /// out, since that script saves it.
+    [[nodiscard]] std::vector<T> items() const {
+        const std::vector<bool> kept = turns_.kept_by_steps();
+        std::vector<T> copies;
+        for (std::size_t index = 0; index != size(); ++index) {
+            if (index >= kept.size() || !kept[index]) copies.push_back(*ring_[(first_ + index) & mask_]);
+        }
+        return copies;
+    }
+    /// Adds an item that was saved, whatever its capacity. Throws ChannelClosed if it is closed.
+    void restore(T value) {
+        turns_.restore({[&] { put(value); }, std::addressof(value)});
+    }
+
+    /// Receives each item in turn.
+    [[nodiscard]] Iterator begin(SourceLocation where = SourceLocation::current()) noexcept {
+        return Iterator({this, detail::ChannelTurns::Reader(turns_), where, {}});
+    }
+    /// Reached once it is closed and empty.
+    [[nodiscard]] detail::EndOfRange end() const noexcept { return {}; }
+    /// See `first_of()`.
+    [[nodiscard]] Receiver as_receiver() noexcept { return Receiver(*this); }
+
+private:
+    std::optional<T>& place(std::size_t index) { return ring_[(first_ + index) & mask_]; }
+
+    void put(T& value) {
+        if (size() == mask_ + 1) grow();
+        place(size()).emplace(std::move(value));
+    }
+
+    void grow() {
+        std::vector<std::optional<T>> larger(ring_.empty() ? 4 : 2 * ring_.size());
+        for (std::size_t index = 0; index < size(); ++index) larger[index].emplace(std::move(*place(index)));
+        ring_.swap(larger);
+        mask_ = ring_.size() - 1;
+        first_ = 0;
+    }
+
+    std::vector<std::optional<T>> ring_;  // Its size is a power of two.
+    std::size_t mask_ = ~std::size_t{0};
+    std::size_t first_ = 0;
+    detail::ChannelTurns turns_;
+};
+
+}  // namespace weft

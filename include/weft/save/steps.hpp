@@ -1,0 +1,275 @@
+#pragma once
+
+// Outside Progress::run, these just run, so shared code can use them.
+
+#include <weft/combinators.hpp>
+#include <weft/save/saved_value.hpp>
+#include <weft/signal.hpp>
+#include <weft/tween.hpp>
+
+namespace weft {
+
+namespace detail::save {
+
+template <class Source>
+concept GivesValues = Receivable<Source> && Savable<decltype(std::declval<Source&>().as_receiver().take())>;
+
+template <class Source>
+concept IsQueue = requires(Source& source) {
+    source.as_receiver().granted_item();
+};
+
+template <SingleWait W>
+WaitEnd wait_in_step(Step& step, W& thing, SourceLocation where) {
+    auto&& wait = to_wait(thing);
+    SavedWait saved(step, wait);
+    return suspend_unless_stopped(saved, where);
+}
+
+// Gives a receiver what its step had been handed. A channel's item goes back into the channel, and leaves it
+// again if the load fails.
+template <class Receiver>
+class Handed {
+public:
+    Handed(const Step& step, Receiver& receiver) : step_(step), receiver_(receiver) {
+        for (const std::string_view text : step.handed()) {
+            receiver.hand(read_value<Item>(step, text));
+            if constexpr (is_queue) {
+                text_ = text;
+                duplicate_.saved = this;
+                duplicate_.is_same = [](const void* saved, const void* item) {
+                    const auto& self = *static_cast<const Handed*>(saved);
+                    return write_value(self.step_, *static_cast<const Item*>(item)) == self.text_;
+                };
+                if (!duplicate_.linked()) receiver.expect(duplicate_);
+            }
+        }
+    }
+    Handed(const Handed&) = delete;
+    Handed& operator=(const Handed&) = delete;
+    ~Handed() {
+        if constexpr (is_queue) {
+            if (!text_.empty() && step_.is_catching_up() && receiver_.granted_item())
+                static_cast<void>(receiver_.take());
+        }
+    }
+
+private:
+    using Item = typename Receiver::Item;
+    static constexpr bool is_queue = requires(Receiver & receiver) { receiver.granted_item(); };
+
+    const Step& step_;
+    Receiver& receiver_;
+    std::string text_;
+    ChannelTurns::Duplicate duplicate_;
+};
+
+template <class Source>
+auto receive_in_step(Step& step, Source& source, SourceLocation where) {
+    auto receiver = source.as_receiver();
+    using Item = typename decltype(receiver)::Item;
+    if constexpr (IsQueue<Source>) {
+        if (step.goes_on()) receiver.leave_item_to_step();
+    }
+    Handed handed(step, receiver);
+    const SavedWait::Peek peek = [&](std::string& values) {
+        receiver.for_each_handed([&](const Item& item) { values.append(write_value(step, item)) += '\n'; });
+    };
+    SavedWait saved(step, receiver, &peek, IsQueue<Source>);
+    suspend_on(saved, where);
+    return receiver.take();
+}
+
+// A send outside steps happens again while a script catches up. The finished step that had received that item
+// takes it again.
+template <class Source>
+struct Resent {
+    explicit Resent(Source& /*source*/) noexcept {}
+    static void settle(const Step& /*step*/) noexcept {}
+};
+template <IsQueue Source>
+struct Resent<Source> {
+    explicit Resent(Source& given) : source(given) {
+        if (const Escort* escort = this_escort(); escort != nullptr && escort->is_replaying())
+            source.as_receiver().expect_again(expectation);
+    }
+    void settle(const Step& step) {
+        if (!expectation) return;
+        const bool is_there = expectation->linked();
+        expectation.reset();
+        if (!is_there || !step.is_over() || step.may_lack_value()) return;
+        auto receiver = source.as_receiver();
+        const auto* item = receiver.item_sent_again();
+        if (item != nullptr && '[' + write_value(step, *item) + ']' == step.saved_value() && receiver.ready())
+            static_cast<void>(receiver.take());
+    }
+
+    Source& source;
+    std::optional<ChannelTurns::Expectation> expectation;
+};
+
+// In version 1, the step of a Signal gave no value, and saved none.
+template <class Value>
+Value read_received(const Step& step) {
+    if constexpr (std::default_initializable<Value>) {
+        if (step.may_lack_value()) return Value();
+    }
+    return read_value<Value>(step, step.saved_value());
+}
+
+template <class F>
+struct Unsaved {
+    F function;
+
+    template <class... Args>
+    requires std::invocable<F&, Args...>
+    decltype(auto) operator()(Args&&... args) {
+        const UnsavedPart part;
+        return std::invoke(function, std::forward<Args>(args)...);
+    }
+    template <class... Args>
+    requires std::invocable<const F&, Args...>
+    decltype(auto) operator()(Args&&... args) const {
+        const UnsavedPart part;
+        return std::invoke(function, std::forward<Args>(args)...);
+    }
+};
+
+}  // namespace detail::save
+
+/// Runs `function` once in the life of a saved game, and gives what it returns: nothing, anything that
+/// nlohmann/json converts both ways, or a `std::optional` of that. After loading, a finished step gives its
+/// outcome at once: that value, a `yield_break()`, or the standard exception that it threw.
+///
+/// Steps nest, at any call depth, and a finished one forgets those inside it. A name that is used again in
+/// one step counts turns. A step that was stopped starts afresh the next time.
+///
+/// Throws SaveError for a value that would not come back the same, and UsageError if another coroutine is in
+/// a step of that name, inside the same step.
+template <std::invocable F>
+requires(!Yieldable<F>) auto step(std::string_view name, F&& function) {
+    return detail::save::run_step(detail::save::named(name),
+                                  [&function](detail::save::Step&) { return std::invoke(function); });
+}
+
+/// A step that is `yield_(wait)`. A wait for seconds, on any clock, or for frames keeps what it had left.
+template <Yieldable W>
+requires(!detail::save::GivesValues<std::remove_reference_t<W>>) void step(
+    std::string_view name, W&& wait, SourceLocation where = SourceLocation::current()) {
+    detail::save::run_step(detail::save::named(name), [&]([[maybe_unused]] detail::save::Step& step) {
+        if constexpr (SingleWait<W>) {
+            if (detail::save::wait_in_step(step, wait, where) == WaitEnd::Stopped) throw_stop();
+        } else {
+            yield_(wait, where);
+        }
+    });
+}
+
+/// A step that is a Signal's `next()`, or the `receive()` of a Channel or a Subscription. The value is saved
+/// from the moment at which it is handed over.
+template <detail::save::GivesValues Source>
+auto step(std::string_view name, Source& source, SourceLocation where = SourceLocation::current()) {
+    namespace save = detail::save;
+    using Value = decltype(source.as_receiver().take());
+    std::optional<Value> value;
+    save::Resent<Source> resent(source);
+    save::Step::take(name, save::Step::Kind::Valued, [&](save::Step& step) {
+        resent.settle(step);
+        if (step.is_over()) return static_cast<void>(value.emplace(save::read_received<Value>(step)));
+        value.emplace(save::receive_in_step(step, source, where));
+        if (step.goes_on()) step.finish(save::write_value(step, *value));
+    });
+    return std::move(*value);
+}
+
+/// Gives `value` or, after loading, what it was the first time. It is for a condition that reads the world:
+/// `if (remember("poor", gold < 100))`. A patch may add one anywhere.
+template <class T>
+T remember(std::string_view name, T value) {
+    using detail::save::Step;
+    return detail::save::run_step(
+        [name](Step::Kind /*kind*/, const Step::Body& body) { Step::take(name, Step::Kind::Fact, body); },
+        [&value](Step&) { return std::move(value); });
+}
+
+/// A step that calls `function(t)` once a frame, as a loop over `over()` would. After loading, it goes on
+/// with exactly the t that would have come next.
+template <ClockType Clock = GameTime, std::invocable<double> F,
+          std::invocable<double> Easing = double (*)(double)>
+void step_over(std::string_view name, Seconds time, F&& function, Easing easing = easing::linear,
+               SourceLocation where = SourceLocation::current()) {
+    detail::save::run_step(detail::save::named(name), [&](detail::save::Step& step) {
+        step.run_over(
+            Clock::id, time.count, [&](double t) { std::invoke(function, detail::eased(easing, t)); }, where);
+    });
+}
+
+/// A step that is `tween(value, target, time, easing)`. It saves its start and its target, so T must be
+/// something that a step can give.
+template <ClockType Clock = GameTime, class T, std::invocable<double> Easing = double (*)(double)>
+void step_tween(std::string_view name, T& value, std::type_identity_t<T> target, Seconds time,
+                Easing easing = easing::linear, SourceLocation where = SourceLocation::current()) {
+    namespace save = detail::save;
+    save::require_savable<T>();
+    save::run_step(save::named(name), [&](save::Step& step) {
+        // It is empty once a newer tween has taken the value over.
+        std::vector<T> ends{value, target};
+        if (!step.state().empty()) {
+            ends = save::read_value<std::vector<T>>(step, step.state());
+            if (!ends.empty() && ends.size() != 2) step.refuse_saved("it was not a tween");
+        } else {
+            detail::check_ends(ends[0], ends[1]);
+            if (step.goes_on()) step.keep_state(save::write_value(step, ends));
+        }
+        if (!ends.empty()) detail::claim_value(std::addressof(value), sizeof(T));
+        const Coroutine<> self = this_coroutine();
+        const auto each = [&](double t) {
+            if (ends.empty() || !detail::holds_claim(self)) return;
+            value = t == 1 ? ends[1] : Lerp<T>::between(ends[0], ends[1], detail::eased(easing, t));
+            if (t == 1) detail::drop_claim();
+        };
+        step.run_over(Clock::id, time.count, std::cref(each), where, true);
+    });
+}
+
+/// A step that is `with_timeout(limit, function)`, and whose time limit keeps what it had left.
+template <ClockType Clock = GameTime, std::invocable F>
+auto step_with_timeout(std::string_view name, Seconds limit, F&& function,
+                       SourceLocation where = SourceLocation::current()) {
+    return detail::save::run_step(detail::save::named(name), [&](detail::save::Step& step) {
+        const detail::ChildsTimeLimit<Clock> time(limit);
+        detail::save::SavedWait saved(step, time);
+        detail::Arm<std::remove_reference_t<F>> work(function);
+        detail::Arm<detail::save::SavedWait> timer(saved);
+        if (detail::combine_arms(detail::Goal::Any, where, work, timer).end == WaitEnd::Stopped) throw_stop();
+        return detail::outcome_of(work.handle);
+    });
+}
+
+/// A step that is `while (function(state));`, and gives the last state. It saves only the state at the start
+/// of the turn under way and that turn's steps, so a save does not grow however long it runs.
+template <class State, std::predicate<State&> F>
+State repeat(std::string_view name, State first, F&& function) {
+    namespace save = detail::save;
+    return save::run_step(save::named(name), [&](save::Step& step) {
+        const bool is_loaded = !step.state().empty();
+        State state = is_loaded ? save::read_value<State>(step, step.state()) : std::move(first);
+        if (!is_loaded && step.goes_on()) step.keep_state(save::write_value(step, state));
+        while (std::invoke(function, state)) {
+            if (!step.goes_on()) continue;
+            const std::string text = save::write_value(step, state);
+            step.begin_turn();
+            step.keep_state(text);
+        }
+        return state;
+    });
+}
+
+/// Wraps a function for a child that is no part of the save: `start_coroutine(unsaved(sparkle))`. Its steps
+/// just run, and it may outlive the step that starts it.
+template <class F>
+[[nodiscard]] auto unsaved(F function) {
+    return detail::save::Unsaved<F>{std::move(function)};
+}
+
+}  // namespace weft

@@ -1,0 +1,106 @@
+#include "core/clocks.hpp"
+
+#include <weft/errors.hpp>
+
+#include <array>
+#include <cmath>
+
+namespace weft::detail {
+
+namespace {
+
+double steady_seconds() noexcept {
+    return Seconds(std::chrono::steady_clock::now().time_since_epoch()).count;
+}
+
+}  // namespace
+
+void ExactSum::add_times(double step, double times) noexcept {
+    const double rounded = step * times;
+    add(rounded);
+    add(std::fma(step, times, -rounded));
+}
+
+double checked_scale(double scale) {
+    if (scale >= 0 && scale <= largest_scale) return scale;
+    throw std::invalid_argument("weft: a time scale must be from 0 to 1e6, not " + std::to_string(scale) +
+                                ".");
+}
+
+Clocks::Clocks(double fixed_delta, std::uint64_t frame, double game, double unscaled,
+               double unstepped) noexcept
+    : frame_(frame),
+      game_(game),
+      unscaled_(unscaled),
+      fixed_(game),
+      fixed_delta_(fixed_delta),
+      step_delta_(fixed_delta) {
+    fixed_.add(-unstepped);
+}
+
+void Clocks::advance(const FrameStep& step) noexcept {
+    frame_ += step.frames;
+    game_.add(step.game);
+    unscaled_.add(step.unscaled);
+    if (step.exactly_to >= 0) {
+        if (game_.value() == unscaled_.value()) game_ = ExactSum(step.exactly_to);
+        unscaled_ = ExactSum(step.exactly_to);
+    }
+    game_delta_ = step.game;
+    unscaled_delta_ = step.unscaled;
+    in_step_ = false;
+    if (step.most_stepped >= 0) {
+        drop_steps(std::max(1.0, std::floor((step.most_stepped + deadline_tolerance) / fixed_delta_)));
+    }
+}
+
+void Clocks::pass_over(const FrameStep& step, std::uint64_t count) noexcept {
+    frame_ += step.frames * count;
+    game_.add_times(step.game, static_cast<double>(count));
+    unscaled_.add_times(step.unscaled, static_cast<double>(count));
+    drop_steps(0);
+}
+
+void Clocks::drop_steps(double kept) noexcept {
+    const double due = std::floor(unstepped() / fixed_delta_);
+    if (due > kept) fixed_.add_times(fixed_delta_, due - kept);
+}
+
+void Clocks::imitate_steps(double length, double backlog) noexcept {
+    fixed_delta_ = length;
+    if (unstepped() < 0 || unstepped() >= backlog + length)
+        slack_ -= std::floor(unstepped() / length) * length;
+}
+
+void Clocks::hold_real(bool held) noexcept {
+    if (held != real_held_) real_lead_ += held ? steady_seconds() : -steady_seconds();
+    real_held_ = held;
+}
+
+double Clocks::real_now() const noexcept { return real_held_ ? real_lead_ : steady_seconds() + real_lead_; }
+
+Phase Phases::add(std::string name) {
+    const auto index = static_cast<std::uint32_t>(built_in + added_.size());
+    if (index > UINT16_MAX) throw LimitError("weft: a scheduler may have at most 65536 phases.");
+    added_.push_back({std::move(name), Phase::Update});
+    return at(index);
+}
+
+std::uint32_t Phases::checked_index_of(Phase phase) const {
+    if (is_built_in(phase) || phase.scheduler_ == scheduler_) return phase.index_;
+    throw UsageError("weft: a phase was used with another scheduler than the one whose add_phase() made it.");
+}
+
+std::string_view Phases::name_of(Phase phase) const {
+    constexpr std::array<std::string_view, built_in> names{"FixedUpdate", "Update", "LateUpdate",
+                                                           "EndOfFrame"};
+    const std::uint32_t index = checked_index_of(phase);
+    return index < built_in ? names[index] : std::next(added_.begin(), index - built_in)->name;
+}
+
+void Phases::note_run(Phase phase, Phase last_built_in) {
+    if (!is_built_in(phase))
+        std::next(added_.begin(), checked_index_of(phase) - built_in)->follows = last_built_in;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,80 @@
+#include "core/core.hpp"
+#include "fiber/shared_stacks.hpp"
+
+#include <cstddef>
+
+// The types have no virtual bases, so their offsets are constants.
+WEFT_ALLOW_OFFSETOF
+
+extern "C" {
+
+struct WeftDebugFact {
+    const char* name;  // null after the last
+    std::uintptr_t value;
+};
+
+WEFT_USED WeftDebugFact weft_debug_layout[48];
+}
+
+namespace weft::detail {
+
+namespace {
+
+template <class Base, class Derived>
+std::uintptr_t offset_of_base() noexcept {
+    alignas(Derived) std::byte storage[sizeof(Derived)];
+    Base* base = reinterpret_cast<Derived*>(storage);
+    return static_cast<std::uintptr_t>(reinterpret_cast<std::byte*>(base) - storage);
+}
+
+bool describe_layout() noexcept {
+    using shared_stacks::Lease;
+    const WeftDebugFact facts[] = {
+        {"inboxes", reinterpret_cast<std::uintptr_t>(&Inbox::all_unlocked())},
+        {"leases", reinterpret_cast<std::uintptr_t>(&shared_stacks::newest_lease)},
+        {"record.size", saved_record_size()},
+        {"core.inbox", offsetof(Core, inbox) + offset_of_base<Link<Inbox>, Inbox>()},
+        {"core.id", offsetof(Core, id)},
+        {"core.tasks", offsetof(Core, tasks)},
+        {"task.link", offset_of_base<Link<InCore>, Task>()},
+        {"task.stopped_at", offsetof(Task, fiber.context.stopped_at)},
+        {"task.flags", offsetof(Task, state)},
+        {"task.waiting_at", offsetof(Task, waiting_at)},
+        {"task.waits", offsetof(Task, waits)},
+        {"task.wait_count", offsetof(Task, wait_count)},
+        {"task.result", offsetof(Task, result)},
+        {"task.id", offsetof(Task, id)},
+        {"task.stack", offsetof(Task, fiber.stack)},
+        {"result.task", offsetof(Result, task)},
+        {"result.name", offsetof(Result, name)},
+        {"result.started_at", offsetof(Result, started_at)},
+        {"wait.size", sizeof(Registration)},
+        {"wait.trigger", offsetof(Registration, trigger)},
+        {"wait.ended", offsetof(Registration, ended)},
+        {"wait.awaited", offsetof(Registration, awaited)},
+        {"lease.stack", offsetof(Lease, stack)},
+        {"lease.driver", offsetof(Lease, driver)},
+        {"lease.older", offsetof(Lease, older)},
+        {"stack.low", offsetof(Stack, low)},
+        {"stack.size", offsetof(Stack, size)},
+        {"flag.displaced", RunState::Displaced},
+        {"flag.paused", RunState::Paused},
+        {"flag.stopping", RunState::Stopping},
+        {"trigger.timer", static_cast<std::uintptr_t>(Trigger::Time)},
+        {"trigger.phase", static_cast<std::uintptr_t>(Trigger::Phase)},
+        {"trigger.condition", static_cast<std::uintptr_t>(Trigger::Poll)},
+        {"trigger.join", static_cast<std::uintptr_t>(Trigger::Join)},
+#ifdef _LIBCPP_VERSION
+        {"libc++", 1},
+#endif
+    };
+    static_assert(sizeof(facts) < sizeof(weft_debug_layout));
+    std::ranges::copy(facts, weft_debug_layout);
+    return true;
+}
+
+}  // namespace
+
+void describe_layout_once() noexcept { [[maybe_unused]] static const bool done = describe_layout(); }
+
+}  // namespace weft::detail

@@ -1,0 +1,139 @@
+// How errors reach on_error.
+
+#include "core/current.hpp"
+
+#include <cstdio>
+
+namespace weft {
+
+namespace detail {
+namespace {
+
+// Past this, an on_error that keeps causing errors is left out, and they go to stderr.
+constexpr unsigned most_nested_reports = 4;
+
+// The text lives as long as the exception does.
+const char* message_of(const std::exception_ptr& error) noexcept {
+    try {
+        std::rethrow_exception(error);
+    } catch (const std::exception& caught) {
+        return caught.what();
+    } catch (...) {
+        return "an exception that is not a std::exception";
+    }
+}
+
+const std::string& owner_name_of(const ErrorOrigin& origin) noexcept {
+    static const Immortal<std::string> none;
+    if (origin.owner != nullptr) return named_owner_of(*origin.owner).name;
+    const bool known = origin.result != nullptr && origin.result->owner_name != nullptr;
+    return known ? *origin.result->owner_name : none.value;
+}
+
+ErrorReport make_report(const ErrorOrigin& origin, const std::exception_ptr& error) {
+    ErrorReport report{origin.callback, message_of(error), error};
+    const Result* result = origin.result;
+    if (result != nullptr) report.coroutine_name = result->name;
+    try {
+        report.owner_name = owner_name_of(origin);
+        if (result != nullptr && result->started_at.file != nullptr) {
+            report.started_at = {result->started_at.file, result->started_at.line, {}};
+        }
+    } catch (const std::bad_alloc&) {  // The report does without these.
+    }
+    return report;
+}
+
+// For an error that has no on_error to go to. It needs no memory, since having none may be the error.
+void print_error(const ErrorOrigin& origin, const std::exception_ptr& error) noexcept {
+    const Result* from = origin.result;
+    const char* message = message_of(error);
+    const char* owner = owner_name_of(origin).c_str();
+    const char* of = owner[0] != '\0' ? " of '" : "";
+    const char* end = owner[0] != '\0' ? "'" : "";
+    if (from != nullptr && !from->name.empty()) {
+        std::fprintf(stderr, "weft: error in coroutine '%s'%s%s%s: %s\n", from->name.c_str(), of, owner, end,
+                     message);
+    } else if (from != nullptr && from->started_at.file != nullptr) {
+        std::fprintf(stderr, "weft: error in the coroutine%s%s%s started at %s:%d: %s\n", of, owner, end,
+                     from->started_at.file, from->started_at.line, message);
+    } else {
+        std::fprintf(stderr, "weft: error in %s%s%s%s%s: %s\n", origin.words, origin.callback, of, owner, end,
+                     message);
+    }
+}
+
+}  // namespace
+
+void Core::report(const ErrorOrigin& origin, const std::exception_ptr& error) noexcept {
+    const bool can_call = !on_error_is_gone_ && reports_under_way_ != most_nested_reports;
+    if (!can_call || (!options.on_error && !observers.any())) return print_error(origin, error);
+    // The report is made first, since observers and on_error may destroy the owner.
+    std::optional<CallbackScope> scope;
+    ++reports_under_way_;
+    bool handled = false;
+    try {
+        const ErrorReport report = make_report(origin, error);
+        scope.emplace(*this);
+        observers.tell_each([&](Observer& observer) { observer.on_error(report); });
+        if (options.on_error && !on_error_is_gone_) {
+            options.on_error(report);
+            handled = true;
+        }
+    } catch (...) {  // What on_error has not handled goes to stderr.
+    }
+    if (!handled) print_error({origin.words, origin.result, nullptr, origin.callback}, error);
+    --reports_under_way_;
+}
+
+void Core::report_unread(Result& result) noexcept {
+    result.unlink();
+    report({"an unnamed coroutine", &result}, result.error);
+}
+
+void Core::report_fault(const Task& task, const char* what) noexcept {
+    std::exception_ptr error;
+    try {
+        throw UsageError("weft: " + label(*task.result) + " " + what);
+    } catch (...) {
+        error = std::current_exception();
+    }
+    const ResultRef kept(*task.result);
+    report({"an unnamed coroutine", task.result, task.owner}, error);
+}
+
+void Core::report_unread_errors(bool despite_waiters) noexcept {
+    List<Result> due;  // Errors that on_error itself causes wait for the next frame.
+    due.take_all(unread_errors);
+    while (Result* result = due.pop_front()) {
+        if (result->waiters != 0 && !despite_waiters) {
+            unread_errors.push_back(*result);
+        } else {
+            report_unread(*ResultRef(*result));
+        }
+    }
+}
+
+}  // namespace detail
+
+ErrorSink ErrorSink::current() noexcept {
+    ErrorSink sink;
+    if (const detail::Core* core = detail::Core::find_current()) sink.scheduler_ = core->id;
+    return sink;
+}
+
+void ErrorSink::report(const char* source, const std::exception_ptr& error) const noexcept {
+    detail::Core* core = detail::core_under_way(scheduler_, detail::this_thread());
+    if (core == nullptr && scheduler_ != 0) {
+        detail::Core* here = detail::Inbox::find_here(scheduler_);
+        if (here != nullptr && !here->has_moved()) core = here;
+    }
+    if (core != nullptr) return core->report({source}, error);
+    try {
+        if (detail::Inbox::report(scheduler_, source, error)) return;
+    } catch (const std::bad_alloc&) {  // Printing it is all that is left.
+    }
+    detail::print_error({source}, error);
+}
+
+}  // namespace weft

@@ -1,0 +1,141 @@
+#include "core/waits.hpp"
+
+namespace weft::detail {
+
+namespace {
+
+std::unique_lock<std::mutex> lock_registry() { return std::unique_lock(process_mutex(Shared::Schedulers)); }
+
+List<Inbox>& registry() noexcept {
+    static Immortal<List<Inbox>> instance;
+    return instance.value;
+}
+
+// This grows whenever a scheduler ends or leaves its thread, which makes every `last_found` stale.
+std::atomic<std::uint64_t> epoch{0};
+
+// The scheduler that this thread last found to be its own. With it, engine code that sets events between
+// frames takes no lock.
+struct Found {
+    std::uint64_t epoch = 0;
+    std::uint32_t id = 0;
+    Core* core = nullptr;
+};
+constinit thread_local Found last_found;
+
+}  // namespace
+
+Inbox::Inbox(Core& core) : core_(core) {
+    const auto lock = lock_registry();
+    registry().push_back(*this);
+}
+
+void Inbox::close() noexcept {
+    std::vector<Letter> letters;
+    {
+        const auto lock = lock_registry();
+        unlink();
+        ++epoch;
+        letters.swap(letters_);
+    }
+    for (const Letter& letter : letters) {
+        if (letter.error != nullptr) core_.report({letter.source}, letter.error);
+    }
+}
+
+void Inbox::rehome(FunctionRef<void()> change) noexcept {
+    const auto lock = lock_registry();
+    change();
+    ++epoch;
+}
+
+const List<Inbox>& Inbox::all_unlocked() noexcept { return registry(); }
+
+// The registry must be locked.
+Inbox* Inbox::with_id(std::uint32_t id) noexcept {
+    for (Inbox& inbox : registry()) {
+        if (inbox.core_.id == id) return &inbox;
+    }
+    return nullptr;
+}
+
+WEFT_OPAQUE Core* Inbox::find(std::uint32_t id, bool only_here) noexcept {
+    const Found& found = last_found;
+    const bool is_known = found.id == id && found.epoch == epoch.load(std::memory_order_relaxed);
+    return is_known ? found.core : look_up(id, only_here);
+}
+
+WEFT_OPAQUE Core* Inbox::look_up(std::uint32_t id, bool only_here) noexcept {
+    Found& found = last_found;
+    const ThreadState& thread = this_thread();
+    const auto lock = lock_registry();
+    Inbox* inbox = with_id(id);
+    if (inbox == nullptr) return nullptr;
+    if (inbox->core_.belongs_to(thread)) found = {epoch, id, &inbox->core_};
+    return !only_here || inbox->core_.home_thread() == thread.id ? &inbox->core_ : nullptr;
+}
+
+Core* Inbox::find(std::uint32_t id) noexcept { return find(id, false); }
+Core* Inbox::find_here(std::uint32_t id) noexcept { return find(id, true); }
+
+void Inbox::wake(std::uint32_t id, std::uint32_t slot, std::uint64_t ticket) noexcept {
+    const std::uint32_t caller = this_thread().id;
+    const auto lock = lock_registry();
+    Inbox* inbox = with_id(id);
+    if (inbox == nullptr) return;
+    if (inbox->core_.home_thread() == caller) {
+        if (Registration* wait = inbox->core_.waits.find(slot, ticket)) end_by_waker(*wait);
+        return;
+    }
+    // Only the newest ticket for a slot can still be live.
+    std::uint64_t& newest = inbox->woken_tickets_[slot];
+    if (newest == 0) inbox->woken_slots_.push_back(slot);
+    newest = std::max(newest, ticket);
+    inbox->has_mail_.store(true, std::memory_order_release);
+}
+
+bool Inbox::report(std::uint32_t id, const char* source, const std::exception_ptr& error) {
+    const auto lock = lock_registry();
+    Inbox* inbox = with_id(id);
+    if (inbox == nullptr) return false;
+    inbox->letters_.push_back({nullptr, source, error});
+    inbox->has_mail_.store(true, std::memory_order_release);
+    return true;
+}
+
+void Inbox::post(std::function<void()> function) {
+    Letter letter{std::move(function)};  // If it cannot be sent, it is destroyed with the lock free.
+    const auto lock = lock_registry();
+    letters_.push_back(std::move(letter));
+    has_mail_.store(true, std::memory_order_release);
+}
+
+void Inbox::reserve(std::size_t slots) {
+    const auto lock = lock_registry();
+    woken_slots_.reserve(slots);
+    woken_tickets_.resize(std::max(slots, woken_tickets_.size()));
+}
+
+void Inbox::deliver_mail() {
+    std::vector<Letter> letters;
+    {
+        const auto lock = lock_registry();
+        has_mail_.store(false, std::memory_order_relaxed);
+        letters.swap(letters_);
+        for (const std::uint32_t slot : woken_slots_) {
+            Registration* wait = core_.waits.find(slot, std::exchange(woken_tickets_[slot], 0));
+            if (wait != nullptr) end_by_waker(*wait);
+        }
+        woken_slots_.clear();
+    }
+    for (Letter& letter : letters) {
+        try {
+            if (letter.error == nullptr && !core_.is_doomed()) letter.function();
+        } catch (...) {
+            letter.error = std::current_exception();
+        }
+        if (letter.error != nullptr) core_.report({letter.source}, letter.error);
+    }
+}
+
+}  // namespace weft::detail

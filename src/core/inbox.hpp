@@ -1,0 +1,71 @@
+#pragma once
+
+#include <weft/detail/function_ref.hpp>
+#include <weft/detail/list.hpp>
+
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <vector>
+
+namespace weft::detail {
+
+class Core;
+
+// What other threads have left for a scheduler. They reach it by its id, through a registry of the live
+// ones, so that they never hold a pointer that could dangle. One lock guards the registry and all inboxes.
+class Inbox : public Link<Inbox> {
+public:
+    explicit Inbox(Core& core);
+    Inbox(const Inbox&) = delete;
+    Inbox& operator=(const Inbox&) = delete;
+    ~Inbox() { close(); }
+
+    // The live scheduler with this id, or null. The second gives only one that is at home on this thread.
+    static Core* find(std::uint32_t id) noexcept;
+    static Core* find_here(std::uint32_t id) noexcept;
+    // Runs `change`, which gives the scheduler another thread, while no other thread is looking at it.
+    void rehome(FunctionRef<void()> change) noexcept;
+
+    // These do nothing, or return false, if the scheduler is gone. A wake never allocates, and on the
+    // scheduler's own thread takes effect at once.
+    static void wake(std::uint32_t id, std::uint32_t slot, std::uint64_t ticket) noexcept;
+    static bool report(std::uint32_t id, const char* source, const std::exception_ptr& error);
+
+    // For a debugger or a crash handler, which cannot take the lock.
+    static const List<Inbox>& all_unlocked() noexcept;
+    [[nodiscard]] const Core& core() const noexcept { return core_; }
+
+    void post(std::function<void()> function);
+    // Makes room for a wake of every slot.
+    void reserve(std::size_t slots);
+
+    // On the scheduler's thread. With nothing waiting it takes no lock.
+    void deliver() {
+        if (has_mail_.load(std::memory_order_acquire)) deliver_mail();
+    }
+
+    // Leaves the registry, reports the errors that have arrived, and drops the functions.
+    void close() noexcept;
+
+private:
+    // A function to run, or else an error to report.
+    struct Letter {
+        std::function<void()> function;
+        const char* source = "a posted function";
+        std::exception_ptr error{};
+    };
+
+    static Inbox* with_id(std::uint32_t id) noexcept;
+    static Core* find(std::uint32_t id, bool only_here) noexcept;
+    static Core* look_up(std::uint32_t id, bool only_here) noexcept;
+    void deliver_mail();
+
+    Core& core_;
+    std::atomic<bool> has_mail_{false};
+    std::vector<Letter> letters_;
+    std::vector<std::uint32_t> woken_slots_;
+    std::vector<std::uint64_t> woken_tickets_;  // by slot; 0 for none
+};
+
+}  // namespace weft::detail

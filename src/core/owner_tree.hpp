@@ -1,0 +1,167 @@
+#pragma once
+
+// The tree that says whose each coroutine is. A coroutine hangs from its owner. An owner hangs from its
+// parent or, if it is a scope, from its coroutine.
+//
+// Pause and time scale are pushed down this tree when they change, so a frame never looks at it. A skip walks
+// down it, and conditions and locals are found by walking up. The manual gives two cases a second link: a
+// scope that is given a parent follows the pauses of both, and the child of a call() hangs from the called
+// owner but is a part of its caller.
+
+#include "core/task.hpp"
+
+#include <weft/owner.hpp>
+
+#include <map>
+#include <unordered_map>
+
+namespace weft::detail {
+
+struct BehaviourState;
+struct InParent;
+struct InWalk;
+
+// The predicate of one run_while(), which decides whether the coroutines in and beneath its scope may run.
+struct RunCondition {
+    // Once it has given false, or the predicate has thrown, it always gives false.
+    bool holds() noexcept;
+
+    FunctionRef<bool()> test;
+    Escort* escort;
+    OwnerState* scope = nullptr;
+    std::exception_ptr error{};
+    std::uint64_t newest_stopped = 0;  // The coroutines that are started later belong to the unwinding.
+    bool has_stopped_scope = false;
+
+    // For ask_conditions().
+    RunCondition* inner = nullptr;
+    const Task* linked_for = nullptr;
+    std::uint64_t held_in = 0;
+};
+
+// A lock of Owner::start_locked(). It exists while any coroutine holds it or waits for it.
+struct NamedLock {
+    std::map<std::string, NamedLock, std::less<>>* locks = nullptr;  // its owner's
+    Permits permit{1, "a named lock", true};
+    std::size_t tickets = 0;
+};
+
+// What an owner knows by name. Most never need it.
+struct OwnerNames {
+    std::map<std::string, NamedScript, std::less<>> scripts;
+    std::map<std::string, NamedLock, std::less<>> locks;
+
+    // Its coroutines' ids, some of them stale. This catches up when one is stopped by name.
+    std::unordered_map<std::string, std::vector<std::uint64_t>> ids;
+    std::size_t id_count = 0;
+    std::uint64_t newest_id = 0;
+};
+
+// Whether something outside a skip has brought an owner to a standstill, there or above.
+struct Standstill {
+    std::uint32_t round = 0;  // in which this was found out
+    bool from_outside = false;
+};
+
+struct OwnerSkipNotes {
+    std::uint64_t skip = 0;
+    double game_bias = 0;  // for a coroutine that is started on the owner during that skip
+    Standstill pause{};
+    Standstill zero_scale{};
+};
+
+// What lies behind an Owner, or a scope. A scheduler has one more, the root, for the coroutines that have no
+// owner.
+struct OwnerState : Link<InScopes>, Link<InParent>, Link<InCore>, Link<InWalk> {
+    explicit OwnerState(Core& scheduler) noexcept : core(&scheduler) {}
+
+    OwnerNames& names() { return *(names_ != nullptr ? names_ : names_ = std::make_unique<OwnerNames>()); }
+
+    Core* core;  // null once the scheduler is gone
+    List<Task, InOwner> tasks;
+    std::size_t task_count = 0;
+    std::uint32_t users = 1;     // its Owner, and each coroutine and callback in it
+    std::uint32_t stopping = 0;  // While it is not 0, a start runs nothing.
+    bool forced = false;         // Its Owner is gone, so every stop is forced.
+    bool abandoned = false;      // Its Owner is on the stack of a coroutine that was given up.
+    bool awaits_idle = false;    // Its behaviour is deleted when the last coroutine or callback has left.
+    bool is_hidden = false;      // It is weft's own child of its parent, and is not deactivated with it.
+    bool destroyed = false;      // It can never be active again.
+    bool ancestor_is_gone =
+        false;                   // An ancestor has been destroyed, and its behaviour has yet to hear of that.
+    bool is_taken_down = false;  // Everything from here down is inactive, and none of it was spawned.
+
+    // Its own settings.
+    bool active_itself = true;
+    PauseState pause;
+    double scale = 1;
+    SetBy scaled_by{};
+    RunCondition* condition = nullptr;
+
+    // The same with those above it. Game time here reads offset + now * rate.
+    bool active = true;
+    bool paused = false;
+    double rate = 1;
+    double offset = 0;
+
+    OwnerState* parent = nullptr;
+    Task* enclosing = nullptr;  // the coroutine whose scope it is
+    List<OwnerState, InParent> children;
+    OwnerState* next_to_visit = nullptr;  // while a change is pushed down
+    bool is_to_be_visited = false;
+
+    std::uint64_t id = 0;
+    std::string name;
+    BehaviourState* behaviour = nullptr;
+    const OwnerState* known_owner = nullptr;  // See named_owner_of().
+    std::uint64_t known_owner_epoch = 0;
+    OwnerSkipNotes skip;
+
+private:
+    std::unique_ptr<OwnerNames> names_;
+};
+
+// The owner whose time scale this one follows, or null.
+inline OwnerState* owner_above(const OwnerState& owner) noexcept {
+    return owner.parent != nullptr || owner.enclosing == nullptr ? owner.parent : owner.enclosing->owner;
+}
+
+// The coroutine that this one is a part of: that waits for it in call(), or has it in a scope.
+inline Task* outer_task(const Task& task) noexcept {
+    return task.extras().caller != nullptr ? task.extras().caller : task.owner->enclosing;
+}
+
+// The owner that reports and diagnostics give: itself, or the nearest above it that is no unnamed scope.
+const OwnerState& named_owner_of(OwnerState& owner) noexcept;
+
+// Makes an owner: a scope of `enclosing`, if that is not null. The caller is its one user.
+OwnerState& open_owner(Core& core, Task* enclosing);
+// For an Owner's destructor: stops everything from here down.
+void close_owner(OwnerState& owner) noexcept;
+// Makes a scope an ordinary owner.
+void detach_scope(OwnerState& scope) noexcept;
+
+void last_users_left(OwnerState& owner) noexcept;
+inline void release(OwnerState& owner) noexcept {
+    WEFT_ASSERT(owner.users != 0);
+    if (--owner.users <= 1) last_users_left(owner);
+}
+
+// For the rest, the caller holds each owner alive.
+
+// Throws UsageError for a cycle. A null parent clears it.
+void set_parent(OwnerState& child, OwnerState* parent);
+// After a change of active_itself or of parent. What is now inactive is stopped, deepest first.
+void update_activity(OwnerState& top) noexcept;
+// For an owner that is being destroyed: deactivates its descendants, destroys the spawned, and lets all go.
+void take_down_descendants(OwnerState& top) noexcept;
+
+// After a change of its own pause, time scale or links: brings everything from here down into line.
+void refresh(OwnerState& owner) noexcept;
+void refresh(Task& task) noexcept;
+
+// Asks the conditions that a Guarded coroutine is under, outermost first, until one has it stopped. Calls
+// with no script run between them share the number `asking`, and ask each condition that holds only once.
+void ask_conditions(Task& next, std::uint64_t asking) noexcept;
+
+}  // namespace weft::detail

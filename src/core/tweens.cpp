@@ -1,0 +1,270 @@
+#include "core/waits.hpp"
+
+#include <weft/tween.hpp>
+#include <weft/yield.hpp>
+
+#include <cmath>
+
+namespace weft::detail {
+
+void TweenClaims::take(TweenClaim& claim, std::uintptr_t address, std::size_t size) {
+    drop(claim);
+    // The table is kept sparse, since each other claim in a bucket lies on another stack.
+    if (4 * count_ >= buckets_.size()) grow();
+    const std::uintptr_t end = address + size;
+    for (std::uintptr_t block = address / block_size; block * block_size < end; ++block) {
+        const List<TweenClaim>& bucket = bucket_of(block);
+        for (TweenClaim* next = bucket.first(); next != nullptr;) {
+            TweenClaim& older = *std::exchange(next, bucket.after(*next));
+            if (older.address < address || older.address + older.size > end) continue;
+            drop(older);
+            ++takeovers_;
+        }
+    }
+    claim.address = address;
+    claim.size = size;
+    bucket_of(address / block_size).push_back(claim);
+    ++count_;
+}
+
+void TweenClaims::drop(TweenClaim& claim) noexcept {
+    if (std::exchange(claim.address, 0) == 0) return;
+    claim.unlink();
+    --count_;
+}
+
+// The multiplication spreads out addresses that are a power of two apart, as the locals of coroutines are.
+List<TweenClaim>& TweenClaims::bucket_of(std::uintptr_t block) noexcept {
+    const std::uint64_t hash = std::uint64_t{block} * 0x9E3779B97F4A7C15U >> 32U;
+    return buckets_[static_cast<std::size_t>(hash * buckets_.size() >> 32U)];
+}
+
+void TweenClaims::grow() {
+    std::vector<List<TweenClaim>> others(buckets_.empty() ? 64 : 2 * buckets_.size());
+    buckets_.swap(others);
+    for (List<TweenClaim>& bucket : others) {
+        while (TweenClaim* claim = bucket.pop_front())
+            bucket_of(claim->address / block_size).push_back(*claim);
+    }
+}
+
+namespace {
+
+constexpr auto fixed_clock = static_cast<std::size_t>(ClockId::Fixed);
+
+double rate_when_running(const Task& task, ClockId clock) noexcept {
+    return clock == ClockId::Game || clock == ClockId::Fixed ? task.scale : 1;
+}
+
+// The same part of the frame, at this coroutine's time scale.
+double seconds_for(const Task& task, const Leftover& leftover) noexcept {
+    const double rate = rate_when_running(task, leftover.clock);
+    if (rate == leftover.rate) return leftover.seconds;
+    if (leftover.rate == 0) return 0;
+    return std::min(leftover.seconds / leftover.rate, task.timeline->clocks.delta()) * rate;
+}
+
+// Whether it has waited since the notes were made. This goes by the coroutine's own clocks, which a pause or
+// the start of a skip does not disturb.
+bool has_waited(const Task& task, const TweenNotes& notes) noexcept {
+    return notes.frames != own_now(task, frame_clock) || notes.phase != task.timeline->phase ||
+           std::abs(notes.fixed_time - own_now(task, fixed_clock)) > deadline_tolerance;
+}
+
+// Of two things that end in one frame, the one with less left over ends later.
+void keep_lesser(const Task& task, Leftover& kept, const Leftover& other) noexcept {
+    if (kept.clock != other.clock || seconds_for(task, other) < seconds_for(task, kept)) kept = other;
+}
+
+void set_leftover(Task& task, const Leftover& leftover) noexcept {
+    TweenNotes& notes = task.tween_notes();
+    notes.leftover = leftover;
+    notes.frames = own_now(task, frame_clock);
+    notes.fixed_time = own_now(task, fixed_clock);
+    notes.phase = task.timeline->phase;
+}
+
+void receive(Task& waiter, const Leftover& leftover) noexcept {
+    TweenNotes& notes = waiter.tween_notes();
+    has_waited(waiter, notes) ? set_leftover(waiter, leftover)
+                              : keep_lesser(waiter, notes.leftover, leftover);
+}
+
+}  // namespace
+
+double take_leftover(Task& task, ClockId clock) noexcept {
+    if (!task.extras().has_tween_notes) return 0;
+    TweenNotes& notes = task.tween_notes();
+    if (notes.leftover.clock != clock || has_waited(task, notes)) return 0;
+    const double seconds = seconds_for(task, notes.leftover);
+    notes.leftover.seconds = 0;
+    return seconds;
+}
+
+void keep_leftover(Task& task, ClockId clock, double seconds) noexcept {
+    set_leftover(task, {clock, seconds, rate_when_running(task, clock)});
+}
+
+void lend_leftover(Task& starter, Task& child, Role role) noexcept {
+    TweenNotes& notes = starter.tween_notes();
+    Leftover lent = has_waited(starter, notes) ? Leftover{} : notes.leftover;
+    if (role == Role::Arm) {
+        if (std::exchange(notes.arms_scope, child.owner->id) != child.owner->id) notes.for_arms = lent;
+        lent = notes.for_arms;
+    }
+    if (lent.seconds > 0) set_leftover(child, lent);
+}
+
+void return_leftover(Task& self, Status status) noexcept {
+    if (status == Status::Stopped) return;
+    const TweenNotes& notes = self.tween_notes();
+    if (has_waited(self, notes)) return;
+    self.result->has_leftover = true;
+    self.result->left = {notes.leftover, self.timeline->pass_number()};
+    for (const Registration& wait : self.extras().joiners) receive(*wait.task, notes.leftover);
+}
+
+void take_time_left_by(const Coroutine<>& child) noexcept {
+    const Result* result = Result::of(child);
+    if (result == nullptr || !result->has_leftover) return;
+    Task* waiter = this_thread().running;
+    if (waiter != nullptr && waiter->core == result->pool->core &&
+        waiter->timeline->pass_number() == result->left.pass)
+        receive(*waiter, result->left.leftover);
+}
+
+WEFT_ALWAYS_INLINE inline double Stopwatch::elapsed_for(const Task& reader) noexcept {
+    if (is_in_generator_) [[unlikely]]
+        follow(reader);
+    return own_now(reader, static_cast<std::size_t>(clock_)) - start_;
+}
+
+void Stopwatch::start(double elapsed) {
+    const Task& task = running_task("over(), every() or a tween was begun");
+    start_ = own_now(task, static_cast<std::size_t>(clock_)) - elapsed;
+    last_ = {};
+    is_in_generator_ = task.generator != nullptr;
+    if (is_in_generator_) follow(task);
+}
+
+double Stopwatch::elapsed() { return elapsed_for(running_task("a loop over over() or every() went on")); }
+
+// A child's clock goes on from its starter's, and so knows of the pauses and time scales since the last
+// reading. A stranger's may read anything. It is told by a gap that cannot have passed, and the time that
+// has passed for the scheduler is then counted instead.
+WEFT_NOINLINE void Stopwatch::follow(const Task& reader) noexcept {
+    const auto clock = static_cast<std::size_t>(clock_);
+    const Reading now{reader.id,
+                      reader.core->id,
+                      reader.timeline,
+                      own_now(reader, clock),
+                      reader.timeline->now(clock),
+                      rate_of(reader, clock)};
+    const Reading last = std::exchange(last_, now);
+    if (last.coroutine == 0 || (last.coroutine == now.coroutine && last.scheduler == now.scheduler)) return;
+
+    const double gap = now.own_time - last.own_time;
+    const bool same_scheduler = last.scheduler == now.scheduler;
+    const bool same_timeline = same_scheduler && last.timeline == now.timeline;
+    const double passed = same_timeline ? std::max(now.timeline_time - last.timeline_time, 0.0) : 0;
+    // Where a skip has begun or ended in between, any length of time may have passed.
+    const bool is_too_long =
+        same_timeline && gap > passed * std::max({last.rate, now.rate, 1.0}) + deadline_tolerance;
+    if (!same_scheduler || gap < -deadline_tolerance || is_too_long) start_ += gap - passed * now.rate;
+}
+
+namespace {
+
+// What is only rounding counts as nothing, so a chain of whole frames stays exact.
+double beyond_rounding(double seconds) noexcept { return seconds > deadline_tolerance ? seconds : 0; }
+
+WEFT_NOINLINE double end_with(ClockId clock, double time_left) {
+    keep_leftover(*this_thread().running, clock, beyond_rounding(time_left));
+    return 1;
+}
+
+}  // namespace
+
+double take_time_left(ClockId clock) {
+    return take_leftover(running_task("over() or a tween was begun"), clock);
+}
+
+double first_fraction(ClockId clock, double head_start, double seconds) {
+    if (head_start == 0) return seconds > 0 ? 0 : 1;
+    if (head_start + deadline_tolerance < seconds) return head_start / seconds;
+    return end_with(clock, head_start - std::max(seconds, 0.0));
+}
+
+double next_fraction(ClockId clock, double before, double elapsed, double seconds) {
+    if (elapsed + deadline_tolerance < seconds) return elapsed / seconds;
+    // If the loop's body has used up the time, by waits of its own, the end did not fall in this frame.
+    return end_with(clock, before < seconds ? elapsed - seconds : 0);
+}
+
+TweenProgress::TweenProgress(ClockId clock, double seconds, SourceLocation where)
+    : seconds_(seconds), where_(where), watch_(clock) {
+    if (std::isnan(seconds)) throw std::invalid_argument("weft: over() or a tween was given NaN seconds.");
+}
+
+void claim_value(const volatile void* value, std::size_t size) {
+    Task& self = running_task("a tween was begun");
+    self.core->claims.take(self.tween_notes().claim, reinterpret_cast<std::uintptr_t>(value), size);
+}
+
+bool holds_claim(const Coroutine<>& live) noexcept { return task_of(live)->tween_notes().claim.address != 0; }
+
+void drop_claim() noexcept {
+    Task& self = *this_thread().running;
+    self.core->claims.drop(self.tween_notes().claim);
+}
+
+void TweenProgress::begin() {
+    Task& self = running_task("over() or a tween was begun");
+    if (self.is(RunState::Steered)) [[unlikely]] {
+        done_ = has_waited_ = !self.extras().escort->admits_tween(where_);
+        if (has_claim_ && done_) drop_claim();
+        has_claim_ = has_claim_ && self.tween_notes().claim.address != 0;
+        fraction_ = 1;
+        if (done_) return;
+    }
+    const double head_start = take_leftover(self, watch_.clock());
+    watch_.start(head_start);
+    fraction_ = first_fraction(watch_.clock(), head_start, seconds_);
+    done_ = has_waited_ = false;
+}
+
+void TweenProgress::claim(const volatile void* value, std::size_t size) {
+    claim_value(value, size);
+    has_claim_ = true;
+    takeovers_seen_ = this_thread().running->core->claims.takeovers();
+}
+
+WEFT_OPAQUE void TweenProgress::advance() {
+    Task& self = running_task("a loop over over() went on", raw_thread_state);
+    if (fraction_ == 1) [[unlikely]] {
+        done_ = true;
+        if (has_claim_) self.core->claims.drop(self.tween_notes().claim);
+        if (!has_waited_) check_stop();
+        return;
+    }
+    has_waited_ = true;
+    // The clock is worth reading before the wait only if the loop's body has waited, or the reader may be
+    // new.
+    const bool is_plain = last_frame_ == self.timeline->clocks.frame() && !watch_.is_in_generator();
+    const double before = is_plain ? 0 : watch_.elapsed();
+    watch_.clock() == ClockId::Fixed ? yield_(WaitForFixedUpdate(), where_) : yield_(where_);
+    last_frame_ = self.timeline->clocks.frame();
+    if (const std::uint32_t takeovers = self.core->claims.takeovers(); takeovers != takeovers_seen_)
+        [[unlikely]] {
+        takeovers_seen_ = takeovers;
+        has_claim_ = has_claim_ && self.tween_notes().claim.address != 0;
+    }
+    if (self.is(RunState::Stopping) && waits_are_cut_short()) {
+        fraction_ = 1;
+    } else {
+        fraction_ =
+            std::max(next_fraction(watch_.clock(), before, watch_.elapsed_for(self), seconds_), fraction_);
+    }
+}
+
+}  // namespace weft::detail

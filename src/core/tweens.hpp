@@ -1,0 +1,84 @@
+#pragma once
+
+// What tweens keep in coroutines and schedulers. None of it is in a tween's own frame, so a stop there has no
+// destructor to run.
+
+#include <weft/detail/list.hpp>
+#include <weft/start.hpp>
+
+#include <vector>
+
+namespace weft::detail {
+
+// A coroutine's right to write the bytes of a value. It is empty once a newer tween has taken them.
+struct TweenClaim : Link<TweenClaim> {
+    std::uintptr_t address = 0;
+    std::size_t size = 0;
+};
+
+// The claims of one scheduler, hashed by the block of memory in which each begins.
+class TweenClaims {
+public:
+    // Moves `claim` to these bytes, and empties every claim that lies within them.
+    void take(TweenClaim& claim, std::uintptr_t address, std::size_t size);
+    void drop(TweenClaim& claim) noexcept;
+    // While this stays the same, a tween need not fetch its claim from memory to know that it has it.
+    [[nodiscard]] std::uint32_t takeovers() const noexcept { return takeovers_; }
+
+private:
+    static constexpr std::size_t block_size = 16;
+
+    List<TweenClaim>& bucket_of(std::uintptr_t block) noexcept;
+    void grow();
+
+    std::vector<List<TweenClaim>> buckets_;
+    std::size_t count_ = 0;
+    std::uint32_t takeovers_ = 0;
+};
+
+// How far the clock had run past the end of a tween, in the frame in which that ended.
+struct Leftover {
+    ClockId clock = ClockId::Game;
+    double seconds = 0;
+    double rate = 1;  // at which that clock ran
+};
+
+struct TweenNotes {
+    TweenClaim claim;
+
+    // The leftover lasts until the coroutine waits. A wait shows as a change in these, so that no resume has
+    // to clear anything.
+    Leftover leftover;
+    double frames = -1;
+    double fixed_time = 0;
+    Phase phase = Phase::Update;
+
+    // The arms of a combinator begin together, so each gets what the first got.
+    std::uint64_t arms_scope = 0;
+    Leftover for_arms;
+};
+
+// What a coroutine had left when it ended, for those who wait for it later in that pass.
+struct LastLeftover {
+    Leftover leftover;
+    std::uint32_t pass;
+};
+
+// A leftover goes to the next tween, so that a chain of them does not drift. It goes with control: into a
+// child that is started, and back to those who wait for the child.
+
+struct Task;
+
+// Gives the seconds that the coroutine has left over on this clock, and leaves it none.
+double take_leftover(Task& task, ClockId clock) noexcept;
+void keep_leftover(Task& task, ClockId clock, double seconds) noexcept;
+
+// For a starter that has TweenNotes.
+void lend_leftover(Task& starter, Task& child, Role role) noexcept;
+// For a coroutine that has TweenNotes and is ending, before its joiners are woken.
+void return_leftover(Task& self, Status status) noexcept;
+
+// Gives the caller the time that a child, which has ended in this pass, had left from its last tween.
+void take_time_left_by(const Coroutine<>& child) noexcept;
+
+}  // namespace weft::detail

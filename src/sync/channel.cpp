@@ -1,0 +1,191 @@
+#include <weft/channel.hpp>
+#include <weft/detail/escort.hpp>
+#include <weft/lowlevel.hpp>
+#include <weft/signal.hpp>
+
+#include <algorithm>
+#include <limits>
+
+namespace weft::detail {
+namespace {
+
+constexpr std::size_t most_room = std::numeric_limits<std::ptrdiff_t>::max() / 2;
+
+[[noreturn]] void refuse_closed() { throw ChannelClosed("weft: an item was sent on a closed Channel."); }
+
+}  // namespace
+
+// Every claim that waits for room is one of these.
+struct ChannelTurns::Sender : Claim {
+    Sender(Permits& room, const Put& item) noexcept : Claim(room), put(item) {}
+
+    const Put& put;
+    bool sends_again = is_sending_again();
+};
+
+ChannelTurns::ChannelTurns(std::size_t capacity) noexcept
+    : items_(0, "a Channel (to receive)"),
+      room_(static_cast<std::ptrdiff_t>(std::min(capacity, most_room)), "a Channel (to send)") {}
+
+ChannelTurns::~ChannelTurns() {
+    while (readers_.pop_front() != nullptr || duplicates_.pop_front() != nullptr) {
+    }
+}
+
+WEFT_NOINLINE ChannelTurns::Reader::Reader(ChannelTurns& turns) noexcept { turns.readers_.push_back(*this); }
+
+WEFT_NOINLINE ChannelTurns::Reader& ChannelTurns::Reader::operator=(const Reader& other) noexcept {
+    if (this == &other) return *this;
+    unlink();
+    if (other.linked()) List<Reader>::insert(*this, const_cast<Reader&>(other));
+    return *this;
+}
+
+void ChannelTurns::Reader::check() const {
+    if (!linked()) std::rethrow_exception(abandoned_error("a Channel"));
+}
+
+// The caller has taken room for it. If the move throws, that passes on.
+WEFT_ALWAYS_INLINE inline void ChannelTurns::add_item(const Put& put) {
+    try {
+        put.move_in();
+    } catch (...) {
+        room_.add(1);
+        throw;
+    }
+    ++size_;
+    resent_ += is_sending_again() ? 1 : 0;
+    items_.add(1);
+}
+
+// Takes the item of one that is waiting.
+void ChannelTurns::complete(Sender& sender) {
+    sender.put.move_in();
+    sender.complete();
+    ++size_;
+    resent_ += sender.sends_again ? 1 : 0;
+    items_.add(1);
+}
+
+ChannelTurns::Expectation::Expectation(ChannelTurns& turns) : Reader(turns), turns_(turns) {
+    auto* waiting = static_cast<Sender*>(turns.room_.next_waiter());
+    if (waiting != nullptr && waiting->sends_again && turns.expected_ >= turns.size_)
+        turns.complete(*waiting);
+    ++turns.expected_;
+}
+
+WEFT_NOINLINE bool ChannelTurns::drops_as_duplicate(const Put& put) {
+    const Duplicate& first = *duplicates_.first();
+    return is_sending_again() && first.is_same(first.saved, put.value) && duplicates_.pop_front() != nullptr;
+}
+
+WaitEnd ChannelTurns::send(const Put& put, SourceLocation where) {
+    if (closed_) refuse_closed();
+    note_progress();
+    if (!duplicates_.empty() && drops_as_duplicate(put)) return WaitEnd::Ended;
+    if (is_stopping() || !room_.try_take()) return wait_and_send(put, where);
+    add_item(put);
+    return WaitEnd::Ended;
+}
+
+WEFT_NOINLINE WaitEnd ChannelTurns::wait_and_send(const Put& put, SourceLocation where) {
+    Sender sender(room_, put);
+    const WaitEnd end =
+        sender.sends_again && expected_ > size_ && !is_stopping() ? WaitEnd::Ended : sender.wait(where);
+    if (sender.completed()) return WaitEnd::Ended;
+    if (end == WaitEnd::Stopped) return end;
+    if (sender.orphaned() || closed_) refuse_closed();
+    sender.take_on_credit();  // Over capacity rather than lost, if the wait was cut short.
+    sender.keep();
+    add_item(put);
+    return end;
+}
+
+bool ChannelTurns::try_send(const Put& put) {
+    if (!duplicates_.empty() && drops_as_duplicate(put)) return true;
+    if (closed_ || !room_.try_take()) return false;
+    add_item(put);
+    return true;
+}
+
+void ChannelTurns::restore(const Put& put) {
+    if (closed_) refuse_closed();
+    room_.add(-1);
+    add_item(put);
+}
+
+std::vector<bool> ChannelTurns::kept_by_steps() const {
+    std::vector<bool> kept;
+    for (const Claim& claim : items_.served()) {
+        if (claim.granted()) kept.push_back(claim.is_saved);
+    }
+    return kept;
+}
+
+std::optional<std::size_t> ChannelTurns::Receiver::granted_item() const noexcept {
+    if (claim_.orphaned() || !claim_.granted()) return std::nullopt;
+    std::size_t index = 0;
+    for (const Claim& claim : turns_.items_.served()) {
+        if (&claim == &claim_) break;
+        index += claim.granted() ? 1 : 0;
+    }
+    return index;
+}
+
+void ChannelTurns::close() noexcept {
+    closed_ = true;
+    room_.dismiss_waiters();
+    if (size_ == 0) items_.dismiss_waiters();
+}
+
+WaitEnd ChannelTurns::Receiver::wait(SourceLocation where) {
+    if (turns_.is_drained())
+        return in_coroutine() ? suspend_unless_stopped(nullptr, 0, 0).end : WaitEnd::Ended;
+    has_made_room_ = true;
+    turns_.room_.add(1);
+    return !is_stopping() && claim_.ready() ? WaitEnd::Ended : claim_.wait(where);
+}
+
+bool ChannelTurns::Receiver::ready() {
+    if (claim_.ready() || turns_.is_drained()) return true;
+    Claim* waiting = turns_.room_.next_waiter();
+    if (waiting == nullptr) return false;
+    turns_.complete(static_cast<Sender&>(*waiting));
+    return claim_.ready();
+}
+
+void ChannelTurns::Receiver::park(Waker waker) noexcept {
+    claim_.park(waker);
+    has_made_room_ = true;
+    turns_.room_.add(1);
+}
+
+void ChannelTurns::Receiver::withdraw() noexcept {
+    claim_.withdraw();
+    take_room_back();
+}
+
+void ChannelTurns::Receiver::took_item() noexcept {
+    claim_.keep();
+    note_progress();
+    if (!std::exchange(has_made_room_, false)) turns_.room_.add(1);
+    turns_.resent_ = std::min(turns_.resent_, --turns_.size_);
+    if (turns_.is_drained()) turns_.items_.dismiss_waiters();
+}
+
+std::size_t checked_capacity(std::size_t capacity) {
+    if (capacity == 0) throw std::invalid_argument("weft: a Subscription needs a capacity of at least 1.");
+    return capacity;
+}
+
+void report_too_many_unread() noexcept {
+    try {
+        throw LimitError(
+            "weft: a listener of a Signal has 1000000 values unread, and further ones are dropped. "
+            "Read them, destroy the Subscription, or keep only the latest with subscribe(capacity).");
+    } catch (...) {
+        ErrorSink::current().report("a Signal", std::current_exception());
+    }
+}
+
+}  // namespace weft::detail

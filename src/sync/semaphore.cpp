@@ -1,0 +1,97 @@
+#include <weft/sync.hpp>
+
+#include <weft/detail/destroyed_objects.hpp>
+
+#include <algorithm>
+#include <limits>
+#include <string>
+
+namespace weft {
+namespace {
+
+namespace destroyed = detail::destroyed_objects;
+
+destroyed::Site site_of(const Mutex* mutex) noexcept { return {mutex, destroyed::Kind::Mutex}; }
+destroyed::Site site_of(const Semaphore* semaphore) noexcept {
+    return {semaphore, destroyed::Kind::Semaphore};
+}
+
+[[noreturn]] void refuse_permits(std::ptrdiff_t count) {
+    throw std::invalid_argument("weft: a Semaphore cannot be given " + std::to_string(count) + " permits.");
+}
+
+}  // namespace
+
+Semaphore::Semaphore(std::ptrdiff_t permits) : permits_(permits, "a Semaphore") {
+    if (permits < 0) refuse_permits(permits);
+    destroyed::note_made(site_of(this));
+}
+
+Semaphore::~Semaphore() { destroyed::note_destroyed(site_of(this), {scheduler_, 0, taken_}); }
+
+void Semaphore::note_taken() noexcept {
+    ++taken_;
+    if (const std::uint32_t scheduler = this_coroutine_key().scheduler) scheduler_ = scheduler;
+}
+
+// A caller whose wait is cut short will release all the same, so it must be counted as having taken one.
+void Semaphore::acquire(SourceLocation where) {
+    if (detail::Claim claim(permits_); claim.wait(where) != WaitEnd::Stopped) {
+        claim.take_on_credit();
+        claim.keep();
+        return note_taken();
+    }
+    throw_stop();
+}
+
+bool Semaphore::try_acquire() noexcept {
+    if (!permits_.try_take()) return false;
+    note_taken();
+    return true;
+}
+
+// Anyone may release a permit, so one that comes to a new Semaphore in the place of an old one is the new
+// one's.
+void Semaphore::release(std::ptrdiff_t count) {
+    if (count < 0) refuse_permits(count);
+    if (destroyed::state_of(site_of(this)) == destroyed::State::Gone) {
+        destroyed::repay(site_of(this), {this_coroutine_key().scheduler, 0, count});
+        return;
+    }
+    if (permits_.count() > std::numeric_limits<std::ptrdiff_t>::max() - count) refuse_permits(count);
+    taken_ -= std::min(taken_, count);
+    permits_.add(count);
+}
+
+std::size_t Semaphore::available() const noexcept {
+    return static_cast<std::size_t>(std::max<std::ptrdiff_t>(permits_.count(), 0));
+}
+
+Mutex::Mutex() noexcept { destroyed::note_made(site_of(this)); }
+
+// A waiter that it is on its way to gets WaitAbandoned, and so will not unlock it.
+Mutex::~Mutex() {
+    const CoroutineKey& holder = permit_.holder();
+    const std::ptrdiff_t held = 1 - permit_.count() - (permit_.first_served() != nullptr ? 1 : 0);
+    destroyed::note_destroyed(site_of(this), {holder.scheduler, holder.id, held});
+}
+
+void Mutex::lock(SourceLocation where) {
+    if (permit_.holder().id != 0 && permit_.holder() == this_coroutine_key()) {
+        detail::throw_usage_error(
+            "weft: a coroutine locked a Mutex that it already holds, which would never end.");
+    }
+    if (permit_.lock(where) == WaitEnd::Stopped) throw_stop();
+}
+
+void Mutex::unlock() {
+    if (const destroyed::State state = destroyed::state_of(site_of(this)); state != destroyed::State::Live) {
+        const CoroutineKey caller = this_coroutine_key();
+        const bool holds_this_one = state == destroyed::State::Replaced && permit_.holder() == caller;
+        if (!holds_this_one && destroyed::repay(site_of(this), {caller.scheduler, caller.id, 1})) return;
+    }
+    if (!is_locked()) detail::throw_usage_error("weft: a Mutex was unlocked while it was not locked.");
+    permit_.unlock();
+}
+
+}  // namespace weft
