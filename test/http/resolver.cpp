@@ -4,12 +4,16 @@
 #include <netdb.h>
 
 #include <atomic>
+#include <chrono>
 #include <string_view>
+#include <thread>
 
 namespace {
 
 std::atomic<int> slow_lookups{0};
 std::atomic<int> round_of_lookups{0};
+
+void pause_briefly() { std::this_thread::sleep_for(std::chrono::milliseconds(1)); }
 
 }  // namespace
 
@@ -17,10 +21,8 @@ extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo
     if (name != nullptr && std::string_view(name) == "slow.invalid") {
         const int round = round_of_lookups;
         ++slow_lookups;
-        slow_lookups.notify_all();
-        round_of_lookups.wait(round);
+        while (round_of_lookups == round) pause_briefly();
         --slow_lookups;
-        slow_lookups.notify_all();
         return EAI_AGAIN;
     }
     addrinfo numeric = hints != nullptr ? *hints : addrinfo{};
@@ -29,10 +31,11 @@ extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo
     return real(name, service, &numeric, found);
 }
 
-void weft::test::await_slow_lookup() { slow_lookups.wait(0); }
+void weft::test::await_slow_lookup() {
+    while (slow_lookups == 0) pause_briefly();
+}
 
+// A lookup's thread may begin late, in a later round.
 void weft::test::end_slow_lookups() {
-    ++round_of_lookups;
-    round_of_lookups.notify_all();
-    while (const int left = slow_lookups) slow_lookups.wait(left);
+    for (; slow_lookups != 0; pause_briefly()) ++round_of_lookups;
 }
