@@ -5,7 +5,7 @@ file(STRINGS meson.build weft_version REGEX "^  version: ")
 string(REGEX MATCH "[0-9.]+" weft_version "${weft_version}")
 project(weft VERSION ${weft_version} LANGUAGES CXX)
 
-option(WEFT_QUICK_STOP "End a stopped coroutine without throwing, where the throw would run no code" ON)
+option(WEFT_QUICK_STOP "End a stopped coroutine without throwing, where nothing would catch the throw" ON)
 
 include(CheckCXXSourceCompiles)
 set(CMAKE_REQUIRED_QUIET ON)

@@ -3,7 +3,6 @@
 #include <bit>
 
 namespace weft::detail {
-
 namespace {
 
 constexpr std::size_t unwanted_allowance = 16;

@@ -1,10 +1,10 @@
 #include "core/switching.hpp"
 
 namespace weft::detail {
-
 namespace {
 
-// It belongs to no scheduler, since the backlog's destructor pays it.
+// A destroyed signal's note lasts until each listener that has a backlog is through with it. This debt stands
+// for one of those. It names no real scheduler, since the backlog's destructor always pays it.
 constexpr destroyed_objects::Debt one_listener{~std::uint32_t{0}, 0, 1};
 
 void give(Backlog& backlog, Task& listener) noexcept {

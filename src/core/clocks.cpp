@@ -6,7 +6,6 @@
 #include <cmath>
 
 namespace weft::detail {
-
 namespace {
 
 double steady_seconds() noexcept {

@@ -3,7 +3,6 @@
 #include <weft/generator.hpp>
 
 namespace weft {
-
 namespace detail {
 namespace {
 
@@ -52,14 +51,15 @@ WEFT_OPAQUE ThreadState& this_thread() noexcept {
 
 // The switch to `next` is already settled, so it counts as running: what an observer does to it takes effect
 // once it has control.
-bool NestedRun::end_stretch(Task& running, Task* next) noexcept {
+bool NestedRun::tell_of_detour(Task& running, Task* next) noexcept {
     if (next != nullptr && next->is(RunState::Visited)) return false;
-    // It is in no stretch if this is the doing of an observer that is being told so. The others hear it now.
-    const bool is_in_stretch = running.core->observers.in_stretch == &running;
+    // The observers do not see it running if this is the doing of an observer that is being told so. The
+    // others hear it now.
+    const bool is_seen_running = running.core->observers.seen_running == &running;
     if (next != nullptr) next->state.displace();
-    observe(running, is_in_stretch ? Moment::Displaced : Moment::Suspend);
+    observe(running, is_seen_running ? Happening::Detour : Happening::Suspend);
     if (next != nullptr) next->state.regain_control();
-    return is_in_stretch;
+    return is_seen_running;
 }
 
 void refuse_in_hook(const char* action, const Task& self) {

@@ -14,7 +14,7 @@ public:
         : thread_(thread), core_(core), before_(thread.running) {
         core.enter(thread);
         if (before_ != nullptr) {
-            if (before_->is(RunState::Watched)) is_observed_ = end_stretch(*before_, next);
+            if (before_->is(RunState::Watched)) is_observed_ = tell_of_detour(*before_, next);
             before_->state.displace();
         }
         thread.running = next;
@@ -25,7 +25,7 @@ public:
         thread_.running = before_;
         if (before_ != nullptr) {
             before_->state.regain_control();
-            if (is_observed_) observe(*before_, Moment::Back);
+            if (is_observed_) observe(*before_, Happening::DetourEnd);
         }
         core_.leave();
     }
@@ -33,8 +33,9 @@ public:
     [[nodiscard]] ThreadState& thread() const noexcept { return thread_; }
 
 private:
-    // Tells the observers. Returns whether another stretch begins when control comes back.
-    static bool end_stretch(Task& running, Task* next) noexcept;
+    // Tells the observers that `running` has lost control. Returns whether they are to hear when it comes
+    // back.
+    static bool tell_of_detour(Task& running, Task* next) noexcept;
 
     ThreadState& thread_;
     Core& core_;
@@ -74,8 +75,8 @@ private:
         return used;
     }
 
-    OwnerState*
-        owner_;  // It is held before the NestedRun begins, since an observer may then destroy its owner.
+    // It is held before the NestedRun begins, since an observer may then destroy its Owner.
+    OwnerState* owner_;
     NestedRun nested_;
     CallbackScope* outer_;
 };

@@ -17,7 +17,6 @@ WEFT_USED WeftDebugFact weft_debug_layout[48];
 }
 
 namespace weft::detail {
-
 namespace {
 
 template <class Base, class Derived>

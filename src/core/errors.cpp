@@ -5,7 +5,6 @@
 #include <cstdio>
 
 namespace weft {
-
 namespace detail {
 namespace {
 
@@ -100,6 +99,16 @@ void Core::report_fault(const Task& task, const char* what) noexcept {
     }
     const ResultRef kept(*task.result);
     report({"an unnamed coroutine", task.result, task.owner}, error);
+}
+
+void report_unless_abandoned(const Task& waiter, const ErrorOrigin& origin,
+                             const std::exception_ptr& error) noexcept {
+    try {
+        std::rethrow_exception(error);
+    } catch (const WaitAbandoned&) {  // An event and its waiter may be destroyed in either order.
+    } catch (...) {
+        waiter.core->report(origin, error);
+    }
 }
 
 void Core::report_unread_errors(bool despite_waiters) noexcept {

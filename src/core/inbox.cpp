@@ -1,7 +1,6 @@
 #include "core/waits.hpp"
 
 namespace weft::detail {
-
 namespace {
 
 std::unique_lock<std::mutex> lock_registry() { return std::unique_lock(process_mutex(Shared::Schedulers)); }

@@ -1,12 +1,11 @@
 #include "core/core.hpp"
 
 namespace weft {
-
 namespace detail {
 
 void Observers::set_watched(bool watched) noexcept {
     watch_tasks = watched || sanitizers::active();
-    in_stretch = nullptr;
+    seen_running = nullptr;
     for (Task& task : core_.tasks) task.state.set_watched(watch_tasks);
 }
 
@@ -43,15 +42,15 @@ void Observers::tell_each(FunctionRef<void(Observer&)> call) noexcept {
     for_each([call](const Entry& entry) { call(*entry.item); });
 }
 
-void Observers::tell(Task& task, Moment moment) noexcept {
+void Observers::tell(Task& task, Happening what) noexcept {
     if (watchers_ == 0) return;
-    const bool begins = moment == Moment::Resume || moment == Moment::Back;
-    const bool ends = moment == Moment::Suspend || moment == Moment::Displaced;
-    if (begins || ends) in_stretch = begins ? &task : nullptr;
+    const bool begins = what == Happening::Resume || what == Happening::DetourEnd;
+    const bool ends = what == Happening::Suspend || what == Happening::Detour;
+    if (begins || ends) seen_running = begins ? &task : nullptr;
     const Coroutine<> handle = task.result->handle();
     const bool could_wait = !task.is(RunState::CannotWait);
     if (could_wait) task.state.forbid_waits();
-    // In the order of Moment.
+    // In the order of Happening.
     static constexpr std::array calls{&Observer::on_start,  &Observer::on_resume,     &Observer::on_suspend,
                                       &Observer::on_detour, &Observer::on_detour_end, &Observer::on_end};
     for_each([&](Entry& entry) {
@@ -63,7 +62,7 @@ void Observers::tell(Task& task, Moment moment) noexcept {
             if (entry.resumed != &task) return;
             entry.resumed = nullptr;
         }
-        (entry.item->*calls[static_cast<std::size_t>(moment)])(handle);
+        (entry.item->*calls[static_cast<std::size_t>(what)])(handle);
     });
     if (could_wait) task.state.allow_waits();
 }

@@ -1,7 +1,6 @@
 #include "core/switching.hpp"
 
 namespace weft {
-
 namespace {
 
 using detail::OwnerState;

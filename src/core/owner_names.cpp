@@ -5,9 +5,7 @@
 #include <weft/combinators.hpp>
 
 namespace weft {
-
 namespace detail {
-
 namespace {
 
 NamedLock& lock_named(const std::string& id) {

@@ -3,7 +3,6 @@
 #include <unordered_set>
 
 namespace weft::detail {
-
 namespace {
 
 using Owners = List<OwnerState, InWalk>;

@@ -3,10 +3,10 @@
 // The tree that says whose each coroutine is. A coroutine hangs from its owner. An owner hangs from its
 // parent or, if it is a scope, from its coroutine.
 //
-// Pause and time scale are pushed down this tree when they change, so a frame never looks at it. A skip walks
-// down it, and conditions and locals are found by walking up. The manual gives two cases a second link: a
-// scope that is given a parent follows the pauses of both, and the child of a call() hangs from the called
-// owner but is a part of its caller.
+// Pause and time scale are pushed down this tree when they change, so an ordinary resume never looks at it. A
+// skip walks down it, and conditions and locals are found by walking up. The manual gives two cases a second
+// link: a scope that is given a parent follows the pauses of both, and the child of a call() hangs from the
+// called owner but is a part of its caller.
 
 #include "core/task.hpp"
 
@@ -36,7 +36,7 @@ struct RunCondition {
     // For ask_conditions().
     RunCondition* inner = nullptr;
     const Task* linked_for = nullptr;
-    std::uint64_t held_in = 0;
+    std::uint64_t true_in_round = 0;
 };
 
 // A lock of Owner::start_locked(). It exists while any coroutine holds it or waits for it.
@@ -98,7 +98,7 @@ struct OwnerState : Link<InScopes>, Link<InParent>, Link<InCore>, Link<InWalk> {
     SetBy scaled_by{};
     RunCondition* condition = nullptr;
 
-    // The same with those above it. Game time here reads offset + now * rate.
+    // What holds here, counting the settings of those above it. Game time here reads offset + now * rate.
     bool active = true;
     bool paused = false;
     double rate = 1;
@@ -161,7 +161,7 @@ void refresh(OwnerState& owner) noexcept;
 void refresh(Task& task) noexcept;
 
 // Asks the conditions that a Guarded coroutine is under, outermost first, until one has it stopped. Calls
-// with no script run between them share the number `asking`, and ask each condition that holds only once.
-void ask_conditions(Task& next, std::uint64_t asking) noexcept;
+// with no script run between them share the number `round`, and ask each condition that holds only once.
+void ask_conditions(Task& next, std::uint64_t round) noexcept;
 
 }  // namespace weft::detail

@@ -114,7 +114,7 @@ WEFT_NOINLINE void keep_error(Task& task) noexcept {
 // What the coroutine does may change any condition, so all are asked afresh.
 void Timeline::run_polled(Task& task) noexcept {
     run_from(Source::None, &task);
-    ++core_.last_asking;
+    ++core_.condition_round;
 }
 
 // Looks at the coroutine of a poll that is not Plain.
@@ -130,7 +130,7 @@ WEFT_NOINLINE bool Timeline::may_ask(Poll& poll, CallbackScope& scope) noexcept 
     };
     if (task.is(RunState::Guarded) && !task.is(RunState::Stopping) && is_wanted()) {
         scope.asking_for = &task;
-        ask_conditions(task, core_.last_asking);
+        ask_conditions(task, core_.condition_round);
         scope.asking_for = nullptr;
         if (task.is(RunState::Stopping) && interrupt_for_stop(task)) run_polled(task);
         if (poll.state == Poll::State::Gone) return false;
@@ -163,7 +163,7 @@ WEFT_NOINLINE void Timeline::act_on_answer(Poll& poll, bool over, bool threw) no
 void Timeline::run_polls() noexcept {
     CallbackScope scope(core_, nullptr, *core_.thread);
     polling = &scope;
-    ++core_.last_asking;
+    ++core_.condition_round;
     const std::span<Poll> all = polls.begin_asking();
     const Poll* const end = all.data() + all.size();
     for (Poll* poll = all.data(); poll != end; ++poll) {

@@ -7,7 +7,6 @@
 #include <cmath>
 
 namespace weft {
-
 namespace {
 
 using detail::CallbackScope;
@@ -257,7 +256,7 @@ void Scheduler::reserve(std::size_t count) {
     }
     const std::size_t total = core_->task_count + count;
     core_->real_time.reserve(total);
-    core_->real_time.timers(static_cast<std::size_t>(ClockId::Game)).reserve(total);
+    core_->real_time.timers(detail::index_of(ClockId::Game)).reserve(total);
     core_->reserve_waits(total);
     core_->results->reserve(count);
     core_->default_stacks.reserve(count);

@@ -5,9 +5,7 @@
 #include <weft/generator.hpp>
 
 namespace weft {
-
 namespace detail {
-
 namespace {
 
 Stop how_stopped(const Task& task) noexcept { return task.stop.is_forced() ? Stop::Forced : Stop::Polite; }
@@ -89,7 +87,7 @@ void stop_all(Core& core) noexcept {
     --core.stopping;
 }
 
-void stop_everything_once(Core& core) noexcept {
+void force_stop_of_each(Core& core) noexcept {
     for_each_oldest_first(core.tasks, [](Task& task) {
         const ResultRef result(*task.result);
         stop(task, Stop::Forced);

@@ -50,10 +50,10 @@ void TweenClaims::grow() {
 
 namespace {
 
-constexpr auto fixed_clock = static_cast<std::size_t>(ClockId::Fixed);
+constexpr auto fixed_clock = index_of(ClockId::Fixed);
 
 double rate_when_running(const Task& task, ClockId clock) noexcept {
-    return clock == ClockId::Game || clock == ClockId::Fixed ? task.scale : 1;
+    return is_scaled(index_of(clock)) ? task.scale : 1;
 }
 
 // The same part of the frame, at this coroutine's time scale.
@@ -136,12 +136,12 @@ void take_time_left_by(const Coroutine<>& child) noexcept {
 WEFT_ALWAYS_INLINE inline double Stopwatch::elapsed_for(const Task& reader) noexcept {
     if (is_in_generator_) [[unlikely]]
         follow(reader);
-    return own_now(reader, static_cast<std::size_t>(clock_)) - start_;
+    return own_now(reader, index_of(clock_)) - start_;
 }
 
 void Stopwatch::start(double elapsed) {
     const Task& task = running_task("over(), every() or a tween was begun");
-    start_ = own_now(task, static_cast<std::size_t>(clock_)) - elapsed;
+    start_ = own_now(task, index_of(clock_)) - elapsed;
     last_ = {};
     is_in_generator_ = task.generator != nullptr;
     if (is_in_generator_) follow(task);
@@ -150,10 +150,10 @@ void Stopwatch::start(double elapsed) {
 double Stopwatch::elapsed() { return elapsed_for(running_task("a loop over over() or every() went on")); }
 
 // A child's clock goes on from its starter's, and so knows of the pauses and time scales since the last
-// reading. A stranger's may read anything. It is told by a gap that cannot have passed, and the time that
-// has passed for the scheduler is then counted instead.
+// reading. An unrelated coroutine's may read anything. That shows as a jump which no time that has passed can
+// explain, and the time that has passed for the scheduler is then counted instead.
 WEFT_NOINLINE void Stopwatch::follow(const Task& reader) noexcept {
-    const auto clock = static_cast<std::size_t>(clock_);
+    const auto clock = index_of(clock_);
     const Reading now{reader.id,
                       reader.core->id,
                       reader.timeline,

@@ -9,9 +9,7 @@
 #include <ostream>
 
 namespace weft {
-
 namespace detail {
-
 namespace {
 
 struct CallStack {

@@ -155,7 +155,7 @@ void Scheduler::start_trace(std::size_t max_events) {
     core_->trace = recorder;
     if (core_->frame.is_open) recorder->on_frame_begin();
     detail::Task* caller = detail::this_thread().running;
-    if (caller != nullptr && caller->core == core_) core_->observers.tell(*caller, detail::Moment::Resume);
+    if (caller != nullptr && caller->core == core_) core_->observers.tell(*caller, detail::Happening::Resume);
 }
 
 void Scheduler::stop_trace(std::ostream& out) {

@@ -3,9 +3,7 @@
 #include "core/waits.hpp"
 
 namespace weft {
-
 namespace detail {
-
 namespace {
 
 // How far the member's game time, before its owner's scale, is ahead of the game's.
