@@ -18,6 +18,7 @@ bench_sources = files(
   'contenders/weft_growth.cpp',
   'contenders/weft_only.cpp',
   'contenders/weft_scenes.cpp',
+  'contenders/weft_waits.cpp',
   'harness/main.cpp',
   'harness/memory.cpp',
   'harness/trial.cpp',

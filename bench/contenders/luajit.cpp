@@ -82,6 +82,8 @@ public:
 
     void signal() override { lua_.call("signal", {}); }
 
+    double sum_tweened() override { return lua_.call("sum_tweened", {}); }
+
     void stop(std::span<const std::uint32_t> ids) override {
         for (const std::uint32_t id : ids) lua_.work("stop", {number(id)});
     }

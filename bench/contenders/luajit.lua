@@ -1,7 +1,7 @@
 -- The scripts of work/stackful_scripts.hpp and a scheduler for them. Everything hot is a local, and a task is
 -- a coroutine.wrap function, which resumes faster than coroutine.resume.
 --
--- A script yields what it waits for: nothing (a frame), seconds, a predicate, or a signal and a timeout.
+-- A script yields what it waits for: nothing (a frame), seconds, a predicate, or a signal and perhaps a timeout.
 -- It returns false when it ends.
 local frame_seconds, patrol_depth, volley_frames, spark_frames, sleeper_seconds = ...
 local wrap, yield, type, floor = coroutine.wrap, coroutine.yield, type, math.floor
@@ -73,6 +73,8 @@ local function park(task, wait, timeout)
   elseif type(wait) == "function" then
     poll_count = poll_count + 1
     predicates[poll_count], pollers[poll_count] = wait, task
+  elseif wait and not timeout then
+    wait.task, wait.fired = task, false
   elseif wait then
     wait.task, wait.deadline, wait.fired = task, now + timeout, false
     push_timer(wait.deadline, wait)
@@ -245,7 +247,37 @@ local function sleeper(id)
   end
 end
 
-local scripts = { [0] = busy, stay, afresh, timer, polled, race, mixed, instant, brief, guarded, sleeper }
+local function due(id)
+  while true do
+    yield(frame_seconds / 2)
+    count, sum = count + 1, sum + id
+  end
+end
+
+local events, tweened = {}, {}
+
+local function woken(id)
+  local signal = {}
+  events[id] = signal
+  while true do
+    yield(signal)
+    count, sum = count + 1, sum + (signal.fired and id or 0)
+  end
+end
+
+local function tween(id)
+  local from, time = 0, 0
+  while time < sleeper_seconds do
+    tweened[id] = from + (id - from) * (time / sleeper_seconds)
+    yield()
+    time = time + frame_seconds
+  end
+  return false
+end
+
+local scripts = {
+  [0] = busy, stay, afresh, timer, polled, race, mixed, instant, brief, guarded, sleeper, due, woken, tween
+}
 
 -- What luajit.cpp calls.
 
@@ -277,7 +309,17 @@ function module.run_frames(frames)
   return take_tally()
 end
 
+function module.sum_tweened()
+  local total = 0
+  for id = 1, #tweened do total = total + tweened[id] end
+  return total
+end
+
 function module.signal()
+  for i = 1, #events do
+    events[i].fired = true
+    make_ready(events[i].task)
+  end
   for i = 1, #signals do
     local signal = signals[i]
     signal.fired, signal.deadline = true, -1

@@ -157,6 +157,30 @@ struct Scripts {
         }
     }
 
+    static Task due(Self& self, std::uint32_t id) {
+        for (;;) {
+            co_await self.sleep(frame_seconds / 2);
+            tally.add(id);
+        }
+    }
+
+    static Task woken(Self& self, std::uint32_t id, Runtime::Signal* signal) {
+        for (;;) {
+            co_await self.wait(*signal);
+            tally.add(signal->consume() ? id : 0);
+        }
+    }
+
+    static Task tween(Self& self, std::uint32_t id) {
+        double& value = tweened[id];
+        const double from = value;
+        for (double time = 0; time < sleeper_seconds; time += frame_seconds) {
+            value = from + (id - from) * (time / sleeper_seconds);
+            co_await self.next_frame();
+        }
+        co_return 0;
+    }
+
 private:
     template <class Bottom>
     static Task call_down(int depth, Bottom bottom) {

@@ -10,6 +10,8 @@
 
 namespace bench {
 
+inline constexpr double no_deadline = -1;
+
 /// The waits in game time that no C++ peer brings with it: timers in a binary heap, conditions polled with
 /// no switch, and signals. `Task` has a `double deadline`.
 template <class Task>
@@ -41,7 +43,7 @@ public:
     /// than keeping every timer's position up to date.
     Task& fire(Signal& signal) {
         Task& task = *std::exchange(signal.waiter, nullptr);
-        task.deadline = no_deadline;
+        if (std::exchange(task.deadline, no_deadline) == no_deadline) return task;
         if (++stale_ > timers_.size() / 2) {
             std::erase_if(timers_, [](const Timer& timer) { return timer.is_stale(); });
             std::make_heap(timers_.begin(), timers_.end());
@@ -72,8 +74,6 @@ public:
     }
 
 private:
-    static constexpr double no_deadline = -1;
-
     struct Timer {
         double deadline;
         Task* task;
@@ -96,7 +96,7 @@ private:
 /// does, which a stackless script awaits.
 template <class Task>
 struct Waiting {
-    double deadline = 0;
+    double deadline = no_deadline;
 
     auto sleep(double seconds) {
         task().waits().add_timer(task(), seconds);
@@ -105,6 +105,10 @@ struct Waiting {
     template <class Predicate>
     auto until(const Predicate& predicate) {
         task().waits().add_poll(task(), predicate);
+        return task().suspend();
+    }
+    auto wait(typename WaitLists<Task>::Signal& signal) {
+        signal.waiter = &task();
         return task().suspend();
     }
     auto race(typename WaitLists<Task>::Signal& signal, double seconds) {

@@ -27,6 +27,10 @@ public:
         static void until(Predicate predicate) {
             weft::yield_(weft::WaitUntil{predicate});
         }
+        static void tween(double& value, double target, double seconds) {
+            weft::tween(value, target, seconds);
+        }
+        static void wait(Signal& signal) { weft::yield_(signal.event); }
         static void race(Signal& signal, double seconds) { (void)weft::with_timeout(seconds, signal.event); }
         template <class Body>
         static void spawn(Body body) {

@@ -1,8 +1,9 @@
-// What a game feels besides the plain resume: stops, timeouts, time scales and skips.
+// What a game feels besides the plain resume: stops, time scales and skips.
 #include <algorithm>
 #include <random>
 
 #include "contenders/stage.hpp"
+#include "harness/memory.hpp"
 #include "work/stackful_scripts.hpp"
 
 namespace bench {
@@ -53,11 +54,6 @@ void enter_stop(Catalogue& catalogue, const char* name, const char* title) {
         });
 }
 
-void flush_caches() {
-    static std::vector<char> junk(std::size_t{96} << 20);
-    for (std::size_t at = 0; at < junk.size(); at += 64) junk[at] = static_cast<char>(opaque(junk[at] + 1));
-}
-
 // Three scripts to an owner.
 template <Act... scripts>
 void enter_unload(Catalogue& catalogue, const char* name, const char* title) {
@@ -70,24 +66,9 @@ void enter_unload(Catalogue& catalogue, const char* name, const char* title) {
                 owner.start_coroutine([&stage, script = all[n % all.size()]] { script(stage); });
             }
             stage.tick();
-            flush_caches();
+            sweep_caches();
         },
         [](Stage& stage) { stage.count_ended([&] { stage.owners.clear(); }); });
-}
-
-// Each script goes round once a frame.
-template <Act turn>
-void loop_each(Stage& stage) {
-    stage.start_each([](Stage& in) {
-        for (;; ++in.done) turn(in);
-    });
-}
-
-void time_out(Stage& stage) {
-    if (weft::with_timeout(frame_seconds, [&] { listen(stage); })) throw std::logic_error("no timeout");
-}
-void wait_for_two(Stage& /*stage*/) {
-    weft::when_all([] { weft::yield_(); }, [] { weft::yield_(); });
 }
 
 // A level whose owners have ten sleepers each.
@@ -125,9 +106,6 @@ void enter_weft_scenes(Catalogue& catalogue) {
                                      "A script in a level that is unloaded, caches cold");
     enter_unload<spin_with_catch>(catalogue, "unload_throwing", "The same, each stopped by a throw");
 
-    enter_scene(catalogue, {"timeout", "A function that times out", {1'000}}, loop_each<time_out>, one_frame);
-    enter_scene(catalogue, {"when_all", "A when_all of two functions", {1'000}}, loop_each<wait_for_two>,
-                one_frame);
     enter_scene(catalogue, {"rescale", "A sleeper under a new time scale", {10'000}}, make_tree, rescale);
     enter_scene(catalogue, {"play", "A frame of a cutscene, played", {3'600}, Pace::Prepared}, make_cutscene,
                 [](Stage& stage) {

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from driver.results import CONTENDERS, TIME, BenchError, Case, Results, Run
-from driver.targets import ROUND_TRIP, TARGETS
+from driver.targets import BUSY, ROUND_TRIP, TARGETS
 
 REPETITIONS = 3
 ROUNDS = 7
@@ -41,16 +41,18 @@ def rounds_for(case: Case) -> int:
 
 
 def schedule(cases: Iterable[Case]) -> list[Case]:
-    """Round after round, with cases that are compared side by side, and the round trip beside its users."""
+    """Round after round, with cases that are compared side by side, and each yardstick beside its users."""
     by_size = sorted(cases, key=lambda case: (case.size, case.work))
     groups = [list(group) for _, group in groupby(by_size, key=lambda case: (case.size, case.work))]
-    in_round_trips = {target.cases[0] for target in TARGETS if ROUND_TRIP in target.cases}
+    yardsticks = {
+        target.cases[0]: base for target in TARGETS for base in (BUSY, ROUND_TRIP) if base in target.cases[1:]
+    }
     order: list[Case] = []
     for turn in range(ROUNDS):
         for group in groups:
             for case in group[:: -1 if turn % 2 else 1]:
                 if turn < rounds_for(case):
-                    order += [ROUND_TRIP, case] if case in in_round_trips else [case]
+                    order += [yardsticks[case], case] if case in yardsticks else [case]
     return order
 
 

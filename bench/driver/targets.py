@@ -122,7 +122,42 @@ GROWING_WORK = (
 EMPTY_FRAME = weft("sleepers", 0)
 BUSY = weft("busy", 1_000)
 
+# What each may cost among 1,000, in plain yield_()s.
+WAITS: dict[str, tuple[str, float | None]] = {
+    "fixed_update": ("a wait for FixedUpdate", 1.5),
+    "late_update": ("a wait for LateUpdate", 1.5),
+    "end_of_frame": ("a wait for EndOfFrame", 1.5),
+    "added_phase": ("a wait for a phase of the host's", 1.5),
+    "due": ("WaitForSeconds, due in each frame", 3.5),
+    "every": ("every, due in each frame", 3.5),
+    "timers": ("a wake from WaitForSeconds of 0.1 to 2 s", 7),
+    "event": ("a wake by an Event", 3),
+    "signal": ("a wake by a Signal", 3.5),
+    "run_while": ("yield_() under run_while", 2),
+    "over": ("a turn of over", 1.5),
+    "tween": ("a frame of tween", 0.5),
+    "tween_unscaled": ("a frame of tween, on unscaled time", 0.5),
+    "tween_real": ("a frame of tween, on real time", 0.5),
+    "tween_fixed": ("a step of tween, on fixed time", 0.5),
+    "tween_chain": ("a frame of a chain of tweens of about 1 s", None),
+    "update": ("a Behaviour's update()", 0.6),
+    "join": ("start and join", 15),
+    "in_time": ("with_timeout of a function that finishes", 20),
+    "timeout": ("with_timeout of a function that times out", 20),
+    "when_all": ("when_all of two functions", 30),
+}
+
 TARGETS = [
+    *(cost(label, weft(work, 1_000), BUSY, "plain yield_()s", most) for work, (label, most) in WAITS.items()),
+    *(
+        amount(WAITS[work][0], weft(work, 1_000), "allocations", "allocations", 0)
+        for work in ("join", "in_time", "timeout", "when_all")
+    ),
+    faster("100,000 tweens", "tween", 100_000, "stackless", 1),
+    *(
+        cost(f"{work}, caches swept", weft(f"swept_{work}", 1_000), weft(work, 1_000), "times warm", None)
+        for work in ("busy", "due", "event", "tween", "mixed")
+    ),
     cost("1,000 busy", BUSY, Case("busy", "ring", 1_000), "times a bare ring", 1.15),
     cost("100 busy", weft("busy", 100), Case("busy", "ring", 100), "times a bare ring", None),
     round_trips("10,000 busy", "busy", 10_000, 1),
@@ -151,8 +186,6 @@ TARGETS = [
         }.items()
     ),
     round_trips("a stop with a destructor, in try_yield()", "stop_try", 1_000, 15),
-    round_trips("a function that times out", "timeout", 1_000, 40),
-    round_trips("when_all of two functions", "when_all", 1_000, 25),
     round_trips("a new time scale, for each of 10,000 sleepers", "rescale", 10_000, 2),
     cost(
         "unloading 15,000 scripts",
@@ -163,9 +196,9 @@ TARGETS = [
     ),
     total("unloading 15,000 scripts", "unload", 15_000, 16),
     cost("skipping a scene", weft("skip", 3_600), weft("play", 3_600), "times playing it", 1.5),
-    against_plain("race", 1_000, 2),
+    against_plain("race", 1_000, 1.5),
     against_plain("race", 100_000, 1),
-    *(against_plain(work, 1_000, 1) for work in ("polled", "timers", "start", "churn")),
+    *(against_plain(work, 1_000, 1) for work in ("polled", "start", "churn")),
     faster("a message", "channel", 1_000, "fiber", 2),
     faster("a contended mutex", "mutex", 1_000, "fiber", 2),
     amount("a step of a saved script", weft("step", 1_000), TIME, "µs", 0.5, per=1e3),

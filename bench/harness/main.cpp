@@ -15,6 +15,7 @@ namespace bench {
 namespace {
 
 constexpr double seconds_per_repetition = 0.008;
+constexpr int swept_steps = 4;
 constexpr std::uint32_t smoke_size = 64;
 
 std::vector<Contender> contenders() {
@@ -46,6 +47,8 @@ public:
             [this, &entry, size, name](benchmark::State& state) { run(state, entry, size, name); });
         if (smoke || entry.work.pace == Pace::Once) {
             added->Iterations(1);
+        } else if (entry.work.pace == Pace::Swept) {
+            added->Iterations(swept_steps);
         } else {
             added->MinTime(seconds_per_repetition);
         }
@@ -105,6 +108,7 @@ int main(int argc, char** argv) {
     enter_ring(catalogue);
     enter_weft_work(catalogue);
     enter_weft_scenes(catalogue);
+    enter_weft_waits(catalogue);
     enter_weft_growth(catalogue);
     enter_weft_messages(catalogue);
 #ifdef WEFT_BENCH_FIBER

@@ -6,6 +6,7 @@
 #include <new>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace {
 
@@ -47,5 +48,11 @@ double resident_bytes() {
 }
 
 std::uint64_t allocation_count() { return allocations; }
+
+void sweep_caches() {
+    static std::vector<unsigned char> junk(std::size_t{64} << 20);
+    volatile unsigned char* const bytes = junk.data();
+    for (std::size_t at = 0; at < junk.size(); at += 64) bytes[at] = static_cast<unsigned char>(at >> 6U);
+}
 
 }  // namespace bench

@@ -10,4 +10,7 @@ double resident_bytes();
 /// How often this thread has called any form of operator new.
 std::uint64_t allocation_count();
 
+/// Writes to 64 MiB, as the rest of a game's frame does.
+void sweep_caches();
+
 }  // namespace bench

@@ -42,12 +42,21 @@ Trial::Trial(const Entry& entry, std::uint32_t size) : pace_(entry.work.pace) {
     const double before = resident_bytes();
     workload_ = entry.make(size);
     if (pace_ == Pace::Once) return;
+    if (pace_ == Pace::Swept) {
+        for (int steps = 0; steps < most_watched_steps / 10; ++steps) workload_->step();
+        return;
+    }
     warm_up();
     figures_["resident_bytes"] = resident_bytes() - before;
 }
 
 void Trial::prepare() {
-    if (pace_ != Pace::Steady) workload_->prepare();
+    if (pace_ == Pace::Swept) {
+        sweep_caches();
+        thread_nanoseconds();  // So that reading the clock is not among the misses that are timed.
+    } else if (pace_ != Pace::Steady) {
+        workload_->prepare();
+    }
 }
 
 /// Steps are timed singly only here: reading the clock would swamp a short frame in the timed loop.

@@ -24,8 +24,10 @@ public:
     /// Starts coroutines 1 to `count`, and runs each up to its first wait.
     virtual void start(Script script, std::uint32_t count, int depth) = 0;
     virtual void run_frames(int frames) = 0;
-    /// Signals each Script::Race coroutine for which is_signalled() holds.
+    /// Signals each Script::Woken coroutine, and each Script::Race one for which is_signalled() holds.
     virtual void signal() = 0;
+    /// The sum of the numbers that Script::Tween moves.
+    virtual double sum_tweened() = 0;
     /// Stops the Script::Guarded coroutines with these ids, one by one.
     virtual void stop(std::span<const std::uint32_t> ids) = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <numeric>
 #include <vector>
 
 #include "work/contender.hpp"
@@ -27,6 +28,17 @@ public:
             case Script::Instant: spawn_each<Scripts::instant>(count); break;
             case Script::Brief: spawn_each<Scripts::brief>(count); break;
             case Script::Sleeper: spawn_each<Scripts::sleeper>(count); break;
+            case Script::Due: spawn_each<Scripts::due>(count); break;
+            case Script::Tween:
+                tweened.assign(count + 1, 0);
+                spawn_each<Scripts::tween>(count);
+                break;
+            case Script::Woken:
+                signals_all_ = true;
+                for (std::uint32_t id = 1; id <= count; ++id) {
+                    spawn<Scripts::woken>(id, &signals_.emplace_back());
+                }
+                break;
             case Script::Race:
                 for (std::uint32_t id = 1; id <= count; ++id) {
                     spawn<Scripts::race>(id, &signals_.emplace_back());
@@ -49,9 +61,11 @@ public:
     void signal() override {
         std::uint32_t id = 0;
         for (auto& each : signals_) {
-            if (is_signalled(++id)) runtime_.set(each);
+            if (is_signalled(++id) || signals_all_) runtime_.set(each);
         }
     }
+
+    double sum_tweened() override { return std::accumulate(tweened.begin(), tweened.end(), 0.0); }
 
     void stop(std::span<const std::uint32_t> ids) override {
         for (const std::uint32_t id : ids) runtime_.stop(handles_[id - 1]);
@@ -73,6 +87,7 @@ private:
     std::deque<typename Runtime::Signal> signals_;  // Outlives the coroutines that wait on it.
     Runtime runtime_;
     std::vector<typename Runtime::Handle> handles_;
+    bool signals_all_ = false;
 };
 
 }  // namespace bench

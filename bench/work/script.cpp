@@ -67,6 +67,8 @@ Tally expected_tally(Script script, std::uint32_t count, int depth, std::uint64_
             case Script::Busy:
             case Script::Instant:
             case Script::Brief:
+            case Script::Due:
+            case Script::Woken:
             case Script::Guarded: expected.add(weight, frames); break;
             case Script::Stay:
             case Script::Afresh: expected.add(weight + depth, frames); break;
@@ -85,6 +87,7 @@ Tally expected_tally(Script script, std::uint32_t count, int depth, std::uint64_
                 break;
             case Script::Mixed: expected.add(weight, actions_in_role(actor(id), frames)); break;
             case Script::Sleeper: expected.add(weight); break;
+            case Script::Tween: break;
         }
     }
     return expected;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 namespace bench {
 
@@ -22,6 +23,7 @@ struct Tally {
 // Globals, so that reaching them costs every contender the same and next to nothing.
 inline Tally tally;
 inline std::uint64_t frame_number = 0;
+inline std::vector<double> tweened;  ///< What Script::Tween writes, by id.
 
 /// luajit.lua lists its scripts in this order.
 enum class Script {
@@ -36,6 +38,9 @@ enum class Script {
     Brief,    ///< Waits one frame and finishes.
     Guarded,  ///< Waits, holding an object whose destructor does the accounting.
     Sleeper,  ///< Sleeps for longer than any run.
+    Due,      ///< Sleeps for half a frame, for ever.
+    Woken,    ///< Waits for a signal of its own, for ever.
+    Tween,    ///< Moves a number from 0 to its id, over `sleeper_seconds`. It tallies nothing.
 };
 
 /// The parts in the game-like load.

@@ -1,5 +1,6 @@
 // The workloads that every contender runs, written once against Game and Sequence.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <random>
 
@@ -56,7 +57,7 @@ public:
 
 protected:
     void start_all() { game_->start(script_, count_, depth_); }
-    Game& game() { return *game_; }
+    [[nodiscard]] Game& game() const { return *game_; }
     [[nodiscard]] std::uint32_t count() const { return count_; }
 
 private:
@@ -95,9 +96,24 @@ public:
     [[nodiscard]] std::uint64_t operations() const override { return frame_number; }
 };
 
+class Tweens final : public Frames {
+public:
+    Tweens(std::uint32_t count, MakeGame make) : Frames(count, make, Script::Tween) {}
+
+    [[nodiscard]] std::uint64_t operations() const override { return frame_number * count(); }
+    [[nodiscard]] Tally expected() const override {
+        const double ids = 0.5 * count() * (count() + 1);
+        const double sum = ids * static_cast<double>(frame_number) * frame_seconds / sleeper_seconds;
+        if (std::abs(game().sum_tweened() - sum) > 1e-9 * sum)
+            throw std::runtime_error("wrong work: a tween is off");
+        return {};
+    }
+};
+
+/// Coroutines that are signalled before each frame.
 class Races : public Frames {
 public:
-    Races(std::uint32_t count, MakeGame make) : Frames(count, make, Script::Race) {}
+    Races(std::uint32_t count, MakeGame make, Script script = Script::Race) : Frames(count, make, script) {}
 
     void step() override {
         game().signal();
@@ -183,6 +199,17 @@ void enter_shared_work(Catalogue& catalogue, const Contender& contender) {
     }
     enter<Frames>(catalogue, who, {"timers", "A timer wait, with random periods", decades}, game,
                   Script::Timer);
+    enter<Frames>(catalogue, who, {"due", "A timer wait, due in each frame", decades}, game, Script::Due);
+    enter<Races>(catalogue, who, {"event", "A wake by an event", decades}, game, Script::Woken);
+    enter<Tweens>(catalogue, who, {"tween", "A frame of a tween", decades}, game);
+    const auto swept = [&thousand](const char* name, const std::string& title) {
+        return Work{name, title + ", with the caches swept", thousand, Pace::Swept};
+    };
+    enter<Frames>(catalogue, who, swept("swept_busy", "A resume"), game, Script::Busy);
+    enter<Frames>(catalogue, who, swept("swept_due", "A timer wait, due in each frame"), game, Script::Due);
+    enter<Races>(catalogue, who, swept("swept_event", "A wake by an event"), game, Script::Woken);
+    enter<Tweens>(catalogue, who, swept("swept_tween", "A frame of a tween"), game);
+    enter<Frames>(catalogue, who, swept("swept_mixed", "An action in a mixed load"), game, Script::Mixed);
     enter<Polls>(catalogue, who, {"polled", "A poll of a waiting coroutine's condition", decades}, game);
     enter<Lifetimes>(catalogue, who, {"start", "Start and finish with no wait, in batches", thousand}, game,
                      Script::Instant);

@@ -14,7 +14,7 @@ Value opaque(Value value) {
 }
 
 /// The scripts, for every contender that can wait from a plain function. `Self` offers next_frame(),
-/// sleep(seconds), until(predicate), race(signal, seconds) and spawn(body).
+/// sleep(seconds), until(predicate), wait(signal), race(signal, seconds), spawn(body), and perhaps tween().
 template <class Self, class Signal>
 struct StackfulScripts {
     static void busy(Self& self, std::uint32_t id) {
@@ -84,6 +84,33 @@ struct StackfulScripts {
         for (;;) {
             tally.add(id);
             self.sleep(sleeper_seconds + actor(id).period.seconds);
+        }
+    }
+
+    static void due(Self& self, std::uint32_t id) {
+        for (;;) {
+            self.sleep(frame_seconds / 2);
+            tally.add(id);
+        }
+    }
+
+    static void woken(Self& self, std::uint32_t id, Signal* signal) {
+        for (;;) {
+            self.wait(*signal);
+            tally.add(signal->consume() ? id : 0);
+        }
+    }
+
+    static void tween(Self& self, std::uint32_t id) {
+        double& value = tweened[id];
+        if constexpr (requires { self.tween(value, id, sleeper_seconds); }) {
+            self.tween(value, id, sleeper_seconds);
+        } else {
+            const double from = value;
+            for (double time = 0; time < sleeper_seconds; time += frame_seconds) {
+                value = from + (id - from) * (time / sleeper_seconds);
+                self.next_frame();
+            }
         }
     }
 

@@ -21,7 +21,7 @@ class Workload {
 public:
     virtual ~Workload() = default;
 
-    /// Runs before each step, untimed. Never called at Pace::Steady.
+    /// Runs before each step, untimed. Called only at Pace::Prepared and Pace::Once.
     virtual void prepare() {}
     /// The timed part: one frame, or one batch.
     virtual void step() = 0;
@@ -36,6 +36,7 @@ public:
 enum class Pace {
     Steady,    ///< Steps follow each other directly.
     Prepared,  ///< Each step needs prepare().
+    Swept,     ///< As Steady, but the caches are swept before each step, and steps are few.
     Once,      ///< As Prepared, with no warm-up and one step to a repetition.
 };
 
@@ -64,8 +65,10 @@ void enter(Catalogue& catalogue, const std::string& contender, const Work& work,
 void enter_shared_work(Catalogue& catalogue, const Contender& contender);
 /// The work that has no counterpart among the peers: owners, the stack pool, tracing.
 void enter_weft_work(Catalogue& catalogue);
-/// Stops, timeouts, time scales and skips.
+/// Stops, time scales and skips.
 void enter_weft_scenes(Catalogue& catalogue);
+/// The waits that have no counterpart among the peers.
+void enter_weft_waits(Catalogue& catalogue);
 /// Each operation at two sizes.
 void enter_weft_growth(Catalogue& catalogue);
 /// Saved scripts.

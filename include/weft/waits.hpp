@@ -62,6 +62,9 @@ public:
     /// A wait for `phase`.
     constexpr explicit WaitForPhase(Phase phase) noexcept : phase_(phase) {}
 
+    /// The phase that it waits for.
+    [[nodiscard]] constexpr Phase phase() const noexcept { return phase_; }
+
     /// See Waitable.
     void park(detail::OpenWait wait) const { wait.wake_in(phase_); }
 
@@ -73,24 +76,30 @@ private:
 struct WaitForFixedUpdate : detail::ScheduledWait {
     /// Holds nothing.
     constexpr WaitForFixedUpdate() noexcept = default;
+    /// The phase that it waits for.
+    [[nodiscard]] static constexpr Phase phase() noexcept { return Phase::FixedUpdate; }
     /// See Waitable.
-    static void park(detail::OpenWait wait) { wait.wake_in(Phase::FixedUpdate); }
+    static void park(detail::OpenWait wait) { wait.wake_in(phase()); }
 };
 
 /// Resumes in the next LateUpdate: this frame's, if that is still to come.
 struct WaitForLateUpdate : detail::ScheduledWait {
     /// Holds nothing.
     constexpr WaitForLateUpdate() noexcept = default;
+    /// The phase that it waits for.
+    [[nodiscard]] static constexpr Phase phase() noexcept { return Phase::LateUpdate; }
     /// See Waitable.
-    static void park(detail::OpenWait wait) { wait.wake_in(Phase::LateUpdate); }
+    static void park(detail::OpenWait wait) { wait.wake_in(phase()); }
 };
 
 /// Resumes in the next EndOfFrame: this frame's, if that is still to come.
 struct WaitForEndOfFrame : detail::ScheduledWait {
     /// Holds nothing.
     constexpr WaitForEndOfFrame() noexcept = default;
+    /// The phase that it waits for.
+    [[nodiscard]] static constexpr Phase phase() noexcept { return Phase::EndOfFrame; }
     /// See Waitable.
-    static void park(detail::OpenWait wait) { wait.wake_in(Phase::EndOfFrame); }
+    static void park(detail::OpenWait wait) { wait.wake_in(phase()); }
 };
 
 namespace detail {

@@ -3,10 +3,12 @@
 #include "core/task.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace weft::detail {
 
-// Wakers and alarms name a wait by its slot here, so that a stale one never points at a dead stack.
+// Wakers and alarms name a wait by its slot here, so that a stale one never points at a dead stack. A
+// coroutine's own registration keeps its slot from its first wait until the coroutine ends.
 class WaitTable {
 public:
     enum class Alarm : std::uint8_t { None, Pending, Due };
@@ -40,17 +42,14 @@ public:
         free_ = static_cast<std::uint32_t>(size() - 1);
     }
 
-    void enter(Registration& registration) noexcept {
+    void take_slot(Registration& registration) noexcept {
         WEFT_ASSERT(!full());
         registration.slot = free_;
         Slot& slot = slots_[free_];
         free_ = static_cast<std::uint32_t>(slot.ticket);
         slot.registration = &registration;
-        slot.turn = 0;
-        slot.ticket = registration.ticket = ++last_ticket_;
     }
-
-    void leave(const Registration& registration) noexcept {
+    void free_slot(const Registration& registration) noexcept {
         Slot& slot = slots_[registration.slot];
         WEFT_ASSERT(slot.registration == &registration && slot.alarm == Alarm::None);
         slot.registration = nullptr;
@@ -58,12 +57,22 @@ public:
         free_ = registration.slot;
     }
 
+    // These begin and end one wait in a slot.
+    Slot& open(Registration& registration) noexcept {
+        Slot& slot = slots_[registration.slot];
+        slot.turn = 0;
+        slot.ticket = registration.ticket = ++last_ticket_;
+        return slot;
+    }
+    void close(const Registration& registration) noexcept { slots_[registration.slot].ticket = 0; }
+
     // The table never shrinks, so any slot that it has given out may be asked for.
     [[nodiscard]] Registration* find(std::uint32_t slot, std::uint64_t ticket) const noexcept {
         return slots_[slot].ticket == ticket ? slots_[slot].registration : nullptr;
     }
 
     [[nodiscard]] std::uint64_t last_ticket() const noexcept { return last_ticket_; }
+    std::uint64_t new_ticket() noexcept { return ++last_ticket_; }
     std::uint64_t new_queue_id() noexcept { return ++last_queue_id_; }
 
 private:
@@ -91,31 +100,32 @@ public:
     explicit AlarmQueue(WaitTable& table) noexcept : table_(&table), id_(table.new_queue_id()) {}
 
     [[nodiscard]] bool empty() const noexcept { return live_ == 0; }
-    [[nodiscard]] bool has_due() const noexcept { return next_ != due_.size(); }
+    [[nodiscard]] bool has_due() const noexcept { return next_ != due_count_; }
 
     // Only these three allocate. A key is below 2^60.
     void reserve(std::size_t count);
     WEFT_ALWAYS_INLINE void add(const Registration& wait, std::uint64_t key) {
-        if (live_ == room_) [[unlikely]]
+        if (!has_room()) [[unlikely]]
             reserve(2 * room_ + 2);
-        ++live_;
-        Slot& slot = (*table_)[wait.slot];
-        slot.alarm = WaitTable::Alarm::Pending;
-        change_key(wait, key);
+        add_unchecked((*table_)[wait.slot], wait.slot, key);
     }
     // For a wait that was already due on another timeline. Call sort_due() after the last.
     void add_due(const Registration& wait);
     void sort_due() noexcept;
 
+    [[nodiscard]] bool has_room() const noexcept { return live_ != room_; }
+    WEFT_ALWAYS_INLINE void add_unchecked(WaitTable::Slot& slot, std::uint32_t index,
+                                          std::uint64_t key) noexcept {
+        ++live_;
+        slot.alarm = WaitTable::Alarm::Pending;
+        set_key(slot, index, key);
+    }
     // The wait must have a pending alarm here.
-    WEFT_ALWAYS_INLINE void change_key(const Registration& wait, std::uint64_t key) noexcept {
-        Slot& slot = (*table_)[wait.slot];
-        slot.key = key;
-        if (slot.filed_in != id_ || slot.filed_key > key) file_anew(wait.slot);
+    void change_key(const Registration& wait, std::uint64_t key) noexcept {
+        set_key((*table_)[wait.slot], wait.slot, key);
     }
     // The wait must have an alarm here.
-    void cancel(const Registration& wait) noexcept {
-        Slot& slot = (*table_)[wait.slot];
+    void cancel(WaitTable::Slot& slot) noexcept {
         WEFT_ASSERT(slot.alarm != WaitTable::Alarm::None && live_ != 0);
         if (std::exchange(slot.alarm, WaitTable::Alarm::None) == WaitTable::Alarm::Due) ++slot.stamp;
         --live_;
@@ -124,8 +134,20 @@ public:
     // Makes every alarm up to `key` due. Those that are due already stay so.
     void collect(std::uint64_t key) noexcept;
 
-    // Takes the next due alarm out, and gives its wait. Null at the end.
-    Registration* next() noexcept;
+    // Whether the next due alarm, which may have been cancelled, goes after a wait with this ticket and key.
+    [[nodiscard]] bool next_is_after(std::uint64_t ticket) const noexcept {
+        return due_[next_].order > order_of(ticket);
+    }
+    // Takes the next due alarm out, and gives its wait, or null if it was cancelled.
+    WEFT_ALWAYS_INLINE Registration* take_next() noexcept {
+        prefetch_ahead();
+        const Due& alarm = due_[next_++];
+        Slot& slot = (*table_)[alarm.slot];
+        if (slot.stamp != alarm.stamp) return nullptr;
+        slot.alarm = WaitTable::Alarm::None;
+        --live_;
+        return slot.registration;
+    }
 
     // No alarm that is not yet due has a lower key.
     [[nodiscard]] std::uint64_t earliest_key() const noexcept;
@@ -137,7 +159,11 @@ private:
     using Slot = WaitTable::Slot;
 
     static constexpr std::uint32_t none = ~std::uint32_t{0};
-    static constexpr std::uint32_t block_size = 15;
+    // Entries are kept in blocks. The last of each is no entry: its `slot` is where the next block begins.
+    static constexpr std::uint32_t block_size = 16;
+    static constexpr std::uint32_t link_place = block_size - 1;
+    static constexpr std::size_t unwanted_allowance = 16;
+    static constexpr std::size_t prefetched_together = 32;
     static constexpr unsigned digit_bits = 6;
     static constexpr unsigned digits = 1U << digit_bits;
     static constexpr unsigned level_count = 10;
@@ -150,17 +176,10 @@ private:
     struct Due : Entry {
         std::uint64_t order;  // among those with one key
     };
-    struct Block {
-        Block() noexcept {}  // NOLINT(modernize-use-equals-default): a vector would clear that
-
-        std::uint32_t next;
-        std::array<Entry, block_size> entries;
-    };
-    // Its fields are set only while it is not empty.
+    // Places in `entries_`. An empty one looks as if its last block were full.
     struct Bucket {
-        std::uint32_t first;
-        std::uint32_t last;
-        std::uint32_t used;  // of the last block
+        std::uint32_t first = none;
+        std::uint32_t end = none;
     };
     struct Place {
         unsigned level;
@@ -169,36 +188,73 @@ private:
         [[nodiscard]] unsigned index() const noexcept { return level * digits + digit; }
     };
 
+    // Waits that have a turn go before all others.
+    static std::uint64_t order_of(std::uint64_t ticket) noexcept { return ticket | std::uint64_t{1} << 63; }
     [[nodiscard]] bool is_current(const Entry& entry) const noexcept {
         return (*table_)[entry.slot].stamp == entry.stamp;
     }
     [[nodiscard]] Place lowest_place() const noexcept;
     [[nodiscard]] std::uint64_t least_key(Place place) const noexcept;
     [[nodiscard]] bool is_jumbled(Place place) const noexcept;
-    void add_block(Place place) noexcept;
-    void file(const Entry& entry) noexcept;
-    void file_anew(std::uint32_t index) noexcept;
+    std::uint32_t add_block(unsigned index) noexcept;
+    WEFT_ALWAYS_INLINE void file(std::uint64_t entry_key, std::uint32_t slot, std::uint32_t stamp) noexcept {
+        const std::uint64_t key = std::max(entry_key, base_);
+        const auto level = static_cast<unsigned>(std::bit_width((key ^ base_) | 1U) - 1) / digit_bits;
+        const unsigned index =
+            Place{level, static_cast<unsigned>(key >> (level * digit_bits)) % digits}.index();
+        std::uint32_t end = buckets_[index].end;
+        if (end % block_size == link_place) [[unlikely]]
+            end = add_block(index);
+        buckets_[index].end = end + 1;
+        Entry& entry = entries_[end];
+        entry.key = entry_key;
+        entry.slot = slot;
+        entry.stamp = stamp;
+        ++filed_;
+    }
+    WEFT_ALWAYS_INLINE void set_key(Slot& slot, std::uint32_t index, std::uint64_t key) noexcept {
+        slot.key = key;
+        if (slot.filed_in == id_ && slot.filed_key <= key) return;
+        slot.filed_in = id_;
+        slot.filed_key = key;
+        const std::uint32_t stamp = ++slot.stamp;
+        if (filed_ >= 2 * live_ + unwanted_allowance) [[unlikely]]
+            drop_unwanted();
+        file(key, index, stamp);
+    }
     template <class Visit>
     void empty_bucket(Place place, Visit visit) noexcept;
-    bool is_wanted(const Entry& entry) noexcept;
+    static bool is_wanted(const Entry& entry, Slot& slot) noexcept;
     void drop_unwanted() noexcept;
-    void list_as_due(std::uint32_t index) noexcept;
+    void list_as_due(Slot& slot, std::uint32_t index) noexcept;
+    void reserve_due(std::size_t count);
     void make_due(std::uint64_t key, std::uint64_t stride) noexcept;
-    void prefetch_ahead() const noexcept;
+    void prefetch_batch() const noexcept;
+    // Inlined, since GCC drops a call that only prefetches.
+    WEFT_ALWAYS_INLINE void prefetch_ahead() const noexcept {
+        if (next_ + 3 >= due_count_) return;
+        if (next_ % prefetched_together == 0) [[unlikely]]
+            prefetch_batch();
+        if (const Registration* wait = (*table_)[due_[next_ + 3].slot].registration)
+            prefetch_lines(wait->task->fiber.context.stopped_at, 3);
+    }
 
     WaitTable* table_;
     std::uint64_t id_;
     std::size_t live_ = 0;
     std::size_t room_ = 0;  // for this many live alarms
     std::size_t next_ = 0;
-    std::vector<Due> due_;
+    std::size_t due_count_ = 0;
+    std::size_t due_room_ = 0;
+    std::unique_ptr<Due[]> due_;
     std::uint64_t base_ = 0;
     std::uint64_t collected_ = 0;
     std::size_t filed_ = 0;     // entries, wanted or not
     std::uint32_t levels_ = 0;  // bit n: level n is not empty
     std::uint32_t free_ = none;
     bool due_is_jumbled_ = false;
-    std::vector<Block> blocks_;
+    std::uint32_t entries_used_ = 0;  // No block beyond these has been used yet.
+    std::unique_ptr<Entry[]> entries_;
     std::unique_ptr<Bucket[]> buckets_;                // level after level
     std::array<std::uint64_t, level_count> filled_{};  // bit n: that level's bucket n is not empty
 };

@@ -70,8 +70,9 @@ void refuse_in_hook(const char* action, const Task& self) {
 
 void refuse_outside_coroutine(const char* action) {
     if (const Task* polled = reading_task(this_thread())) {
-        throw UsageError(std::string("weft: ") + action + " inside a polled predicate of " +
-                         label(*polled->result) + ". A predicate must answer at once.");
+        throw UsageError(
+            std::string("weft: ") + action + " inside a polled predicate of " + label(*polled->result) +
+            ", or a step of its tween(). These must return at once; the setter of a tween_with() may wait.");
     }
     throw UsageError(std::string("weft: ") + action +
                      " outside a coroutine. Run the function with start_coroutine().");

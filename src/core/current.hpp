@@ -64,6 +64,12 @@ public:
         return *(asking_for != nullptr ? asking_for->owner : owner_);
     }
     void change_owner(OwnerState& current) noexcept { release(*std::exchange(owner_, &use(current))); }
+    // Makes another owner current for one call, which costs less than a scope of its own.
+    void lend_to(OwnerState& current, std::invocable auto call) noexcept {
+        OwnerState* const own = std::exchange(owner_, &use(current));
+        call();
+        release(*std::exchange(owner_, own));
+    }
 
     Core& core;
     Task* asking_for = nullptr;  // the coroutine whose predicate is being asked

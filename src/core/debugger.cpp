@@ -62,6 +62,7 @@ bool describe_layout() noexcept {
         {"trigger.timer", static_cast<std::uintptr_t>(Trigger::Time)},
         {"trigger.phase", static_cast<std::uintptr_t>(Trigger::Phase)},
         {"trigger.condition", static_cast<std::uintptr_t>(Trigger::Poll)},
+        {"trigger.tween", static_cast<std::uintptr_t>(Trigger::Tween)},
         {"trigger.join", static_cast<std::uintptr_t>(Trigger::Join)},
 #ifdef _LIBCPP_VERSION
         {"libc++", 1},

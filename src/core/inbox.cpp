@@ -10,19 +10,9 @@ List<Inbox>& registry() noexcept {
     return instance.value;
 }
 
-// This grows whenever a scheduler ends or leaves its thread, which makes every `last_found` stale.
-std::atomic<std::uint64_t> epoch{0};
-
-// The scheduler that this thread last found to be its own. With it, engine code that sets events between
-// frames takes no lock.
-struct Found {
-    std::uint64_t epoch = 0;
-    std::uint32_t id = 0;
-    Core* core = nullptr;
-};
-constinit thread_local Found last_found;
-
 }  // namespace
+
+constinit std::atomic<std::uint64_t> Inbox::epoch_{1};
 
 Inbox::Inbox(Core& core) : core_(core) {
     const auto lock = lock_registry();
@@ -34,7 +24,7 @@ void Inbox::close() noexcept {
     {
         const auto lock = lock_registry();
         unlink();
-        ++epoch;
+        ++epoch_;
         letters.swap(letters_);
     }
     for (const Letter& letter : letters) {
@@ -45,7 +35,7 @@ void Inbox::close() noexcept {
 void Inbox::rehome(FunctionRef<void()> change) noexcept {
     const auto lock = lock_registry();
     change();
-    ++epoch;
+    ++epoch_;
 }
 
 const List<Inbox>& Inbox::all_unlocked() noexcept { return registry(); }
@@ -58,19 +48,14 @@ Inbox* Inbox::with_id(std::uint32_t id) noexcept {
     return nullptr;
 }
 
-WEFT_OPAQUE Core* Inbox::find(std::uint32_t id, bool only_here) noexcept {
-    const Found& found = last_found;
-    const bool is_known = found.id == id && found.epoch == epoch.load(std::memory_order_relaxed);
-    return is_known ? found.core : look_up(id, only_here);
-}
-
-WEFT_OPAQUE Core* Inbox::look_up(std::uint32_t id, bool only_here) noexcept {
-    Found& found = last_found;
-    const ThreadState& thread = this_thread();
+Core* Inbox::find(std::uint32_t id, bool only_here) noexcept {
+    ThreadState& thread = this_thread();
+    Found& found = thread.last_found;
+    if (found.is(id)) return found.core;
     const auto lock = lock_registry();
     Inbox* inbox = with_id(id);
     if (inbox == nullptr) return nullptr;
-    if (inbox->core_.belongs_to(thread)) found = {epoch, id, &inbox->core_};
+    if (inbox->core_.belongs_to(thread)) found = {epoch_, id, &inbox->core_};
     return !only_here || inbox->core_.home_thread() == thread.id ? &inbox->core_ : nullptr;
 }
 

@@ -16,6 +16,18 @@ class Core;
 // ones, so that they never hold a pointer that could dangle. One lock guards the registry and all inboxes.
 class Inbox : public Link<Inbox> {
 public:
+    // The scheduler that a thread last found to be its own. With it, engine code that sets events between
+    // frames takes no lock.
+    struct Found {
+        [[nodiscard]] bool is(std::uint32_t wanted) const noexcept {
+            return id == wanted && epoch == epoch_.load(std::memory_order_relaxed);
+        }
+
+        std::uint64_t epoch = 0;
+        std::uint32_t id = 0;
+        Core* core = nullptr;
+    };
+
     explicit Inbox(Core& core);
     Inbox(const Inbox&) = delete;
     Inbox& operator=(const Inbox&) = delete;
@@ -58,8 +70,10 @@ private:
 
     static Inbox* with_id(std::uint32_t id) noexcept;
     static Core* find(std::uint32_t id, bool only_here) noexcept;
-    static Core* look_up(std::uint32_t id, bool only_here) noexcept;
     void deliver_mail();
+
+    // This grows whenever a scheduler ends or leaves its thread, which makes every Found stale.
+    static std::atomic<std::uint64_t> epoch_;
 
     Core& core_;
     std::atomic<bool> has_mail_{false};

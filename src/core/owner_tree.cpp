@@ -87,7 +87,7 @@ bool is_beneath(const OwnerState& start, const OwnerState& wanted) {
 }  // namespace
 
 OwnerState& open_owner(Core& core, Task* enclosing) {
-    OwnerState& owner = *new OwnerState(core);
+    OwnerState& owner = core.spare_owners.make(core);
     core.owners.push_back(owner);
     owner.id = ++core.last_owner_id;
     if (enclosing == nullptr) return owner;
@@ -128,7 +128,7 @@ void last_users_left(OwnerState& owner) noexcept {
         List<OwnerState, InCore>::remove(owner);
         if (owner.pause.has_holds()) return;  // The last PauseToken comes here again.
         Owners::remove(owner);
-        delete &owner;
+        owner.core != nullptr ? owner.core->spare_owners.keep(owner) : delete &owner;
     } else if (std::exchange(owner.awaits_idle, false)) {
         delete_behaviour(*owner.behaviour);
     }

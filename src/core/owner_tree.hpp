@@ -24,10 +24,11 @@ struct InWalk;
 // The predicate of one run_while(), which decides whether the coroutines in and beneath its scope may run.
 struct RunCondition {
     // Once it has given false, or the predicate has thrown, it always gives false.
-    bool holds() noexcept;
+    inline bool holds() noexcept;
 
     FunctionRef<bool()> test;
     Escort* escort;
+    bool is_nested;  // The caller of its run_while() is under another.
     OwnerState* scope = nullptr;
     std::exception_ptr error{};
     std::uint64_t newest_stopped = 0;  // The coroutines that are started later belong to the unwinding.
@@ -82,6 +83,8 @@ struct OwnerState : Link<InScopes>, Link<InParent>, Link<InCore>, Link<InWalk> {
     std::size_t task_count = 0;
     std::uint32_t users = 1;     // its Owner, and each coroutine and callback in it
     std::uint32_t stopping = 0;  // While it is not 0, a start runs nothing.
+    bool active = true;          // counting those above it
+    bool paused = false;         // the same
     bool forced = false;         // Its Owner is gone, so every stop is forced.
     bool abandoned = false;      // Its Owner is on the stack of a coroutine that was given up.
     bool awaits_idle = false;    // Its behaviour is deleted when the last coroutine or callback has left.
@@ -98,9 +101,7 @@ struct OwnerState : Link<InScopes>, Link<InParent>, Link<InCore>, Link<InWalk> {
     SetBy scaled_by{};
     RunCondition* condition = nullptr;
 
-    // What holds here, counting the settings of those above it. Game time here reads offset + now * rate.
-    bool active = true;
-    bool paused = false;
+    // With the scales of those above it, game time here reads offset + now * rate.
     double rate = 1;
     double offset = 0;
 
@@ -119,6 +120,38 @@ struct OwnerState : Link<InScopes>, Link<InParent>, Link<InCore>, Link<InWalk> {
 
 private:
     std::unique_ptr<OwnerNames> names_;
+};
+
+// The memory of owners that have gone, so that a combinator's scope need not allocate.
+class SpareOwners {
+public:
+    SpareOwners() noexcept = default;
+    SpareOwners(const SpareOwners&) = delete;
+    SpareOwners& operator=(const SpareOwners&) = delete;
+    ~SpareOwners() { shrink(0); }
+
+    OwnerState& make(Core& core) {
+        if (first_ == nullptr) return *new OwnerState(core);
+        --count_;
+        return *new (std::exchange(first_, first_->next)) OwnerState(core);
+    }
+    void keep(OwnerState& owner) noexcept {
+        owner.~OwnerState();
+        first_ = new (&owner) Spare{first_};
+        ++count_;
+    }
+    void shrink(std::size_t kept, std::size_t most = ~std::size_t{0}) noexcept {
+        for (; count_ > kept && most != 0; --count_, --most)
+            ::operator delete(std::exchange(first_, first_->next));
+    }
+
+private:
+    struct Spare {
+        Spare* next;
+    };
+
+    Spare* first_ = nullptr;
+    std::size_t count_ = 0;
 };
 
 // The owner whose time scale this one follows, or null.
@@ -144,7 +177,7 @@ void detach_scope(OwnerState& scope) noexcept;
 void last_users_left(OwnerState& owner) noexcept;
 inline void release(OwnerState& owner) noexcept {
     WEFT_ASSERT(owner.users != 0);
-    if (--owner.users <= 1) last_users_left(owner);
+    if (--owner.users == 0 || (owner.users == 1 && owner.awaits_idle)) last_users_left(owner);
 }
 
 // For the rest, the caller holds each owner alive.
@@ -163,5 +196,7 @@ void refresh(Task& task) noexcept;
 // Asks the conditions that a Guarded coroutine is under, outermost first, until one has it stopped. Calls
 // with no script run between them share the number `round`, and ask each condition that holds only once.
 void ask_conditions(Task& next, std::uint64_t round) noexcept;
+// The same for the running coroutine, which has just been resumed.
+void ask_own_conditions(Task& self) noexcept;
 
 }  // namespace weft::detail

@@ -1,23 +1,26 @@
-// Predicates run on the engine's stack, and a coroutine whose predicate holds runs before the next is asked.
+// Predicates and tweens run on the engine's stack. A coroutine whose wait is over runs before the next is
+// asked.
 
 #include "core/waits.hpp"
 
 namespace weft::detail {
 
-Poll& PollList::poll_of(const Registration& wait) noexcept {
+template <class Entry>
+Entry& PollList<Entry>::poll_of(const Registration& wait) noexcept {
     const std::uint32_t place = (*table_)[wait.slot].poll;
-    Poll& poll = place < first_added ? polls_[place] : added_[place - first_added];
-    WEFT_ASSERT(wait.trigger == Trigger::Poll && poll.ticket == wait.ticket && poll.state != State::Gone);
+    Entry& poll = place < first_added ? polls_[place] : added_[place - first_added];
+    WEFT_ASSERT(poll.ticket == wait.ticket && poll.state != State::Gone);
     return poll;
 }
 
-Poll& PollList::add(const Registration& wait) {
+template <class Entry>
+Entry& PollList<Entry>::add(const Registration& wait) {
     if (!being_asked_ && (!added_.empty() || gone_ > polls_.size() / 2 + 16)) tidy();
-    std::vector<Poll>& list = being_asked_ ? added_ : polls_;
+    std::vector<Entry>& list = being_asked_ ? added_ : polls_;
     // Room is made now, so that tidy() cannot fail.
     const std::size_t total = polls_.size() + added_.size() + 1;
     if (being_asked_ && total > std::max(polls_.capacity(), larger_.capacity())) larger_.reserve(2 * total);
-    list.push_back({nullptr, {}, wait.task, State::New, false, wait.slot, wait.ticket, round_ + 1});
+    list.push_back({nullptr, wait.task, wait.ticket, wait.slot, round_ + 1, State::New, false, {}});
 
     (*table_)[wait.slot].poll =
         static_cast<std::uint32_t>(list.size() - 1) + (being_asked_ ? first_added : 0);
@@ -27,30 +30,36 @@ Poll& PollList::add(const Registration& wait) {
     return list.back();
 }
 
-void PollList::remove(const Registration& wait) noexcept {
+template <class Entry>
+void PollList<Entry>::remove(const Registration& wait) noexcept {
     if (std::exchange(poll_of(wait).state, State::Gone) != State::Asleep) --awake_;
     ++gone_;
 }
 
-void PollList::disturb(const Registration& wait) noexcept {
-    Poll& poll = poll_of(wait);
+template <class Entry>
+void PollList<Entry>::disturb(const Registration& wait) noexcept {
+    Entry& poll = poll_of(wait);
+    if constexpr (std::same_as<Entry, TweenPoll>) pace_of(poll).value = nullptr;
     if (poll.state == State::Plain) poll.state = State::Disturbed;
     if (poll.state == State::New) poll.new_and_disturbed = true;
 }
 
-void PollList::put_to_sleep(Poll& poll) noexcept {
+template <class Entry>
+void PollList<Entry>::put_to_sleep(Entry& poll) noexcept {
     WEFT_ASSERT(poll.state != State::Asleep && poll.state != State::Gone);
     poll.state = State::Asleep;
     --awake_;
 }
 
-void PollList::pause(const Registration& wait) noexcept {
-    Poll& poll = poll_of(wait);
+template <class Entry>
+void PollList<Entry>::pause(const Registration& wait) noexcept {
+    Entry& poll = poll_of(wait);
     if (poll.state == State::New && !is_due(poll)) put_to_sleep(poll);
 }
 
-void PollList::wake_up(const Registration& wait) noexcept {
-    Poll& poll = poll_of(wait);
+template <class Entry>
+void PollList<Entry>::wake_up(const Registration& wait) noexcept {
+    Entry& poll = poll_of(wait);
     if (poll.state != State::Asleep) return;
     poll.state = State::New;
     poll.new_and_disturbed = true;
@@ -58,10 +67,11 @@ void PollList::wake_up(const Registration& wait) noexcept {
     ++awake_;
 }
 
-void PollList::take(PollList& from, const Registration& wait) {
+template <class Entry>
+void PollList<Entry>::take(PollList& from, const Registration& wait) {
     const bool was_to_be_asked = from.is_to_be_asked(wait);
-    Poll& old = from.poll_of(wait);
-    Poll& moved = add(wait);
+    Entry& old = from.poll_of(wait);
+    Entry& moved = add(wait);
     moved.ask = old.ask;
     std::ranges::copy(old.test, moved.test);
     moved.new_and_disturbed = true;
@@ -71,7 +81,8 @@ void PollList::take(PollList& from, const Registration& wait) {
     ++from.gone_;
 }
 
-void PollList::tidy() noexcept {
+template <class Entry>
+void PollList<Entry>::tidy() noexcept {
     if (polls_.size() + added_.size() > polls_.capacity()) {
         larger_.assign(polls_.begin(), polls_.end());
         polls_ = std::exchange(larger_, {});
@@ -80,26 +91,31 @@ void PollList::tidy() noexcept {
     polls_.insert(polls_.end(), added_.begin(), added_.end());
     added_.clear();
     if (!in_order_ || gone_ > polls_.size() / 8) {
-        std::erase_if(polls_, [](const Poll& poll) { return poll.state == State::Gone; });
-        if (!std::exchange(in_order_, true)) std::ranges::sort(polls_, {}, &Poll::ticket);
+        std::erase_if(polls_, [](const Entry& poll) { return poll.state == State::Gone; });
+        if (!std::exchange(in_order_, true)) std::ranges::sort(polls_, {}, &Entry::ticket);
         gone_ = first_moved = 0;
     }
     for (std::size_t place = first_moved; place != polls_.size(); ++place) {
-        const Poll& poll = polls_[place];
+        const Entry& poll = polls_[place];
         if (poll.state != State::Gone) (*table_)[poll.slot].poll = static_cast<std::uint32_t>(place);
     }
 }
 
-std::span<Poll> PollList::begin_asking() noexcept {
+template <class Entry>
+std::span<Entry> PollList<Entry>::begin_asking() noexcept {
     WEFT_ASSERT(!being_asked_);
     tidy();
     being_asked_ = true;
     return polls_;
 }
 
-void PollList::shrink() noexcept {
+template <class Entry>
+void PollList<Entry>::shrink() noexcept {
     if (!being_asked_ && gone_ == polls_.size() + added_.size()) *this = PollList(*table_);
 }
+
+template class PollList<Poll>;
+template class PollList<TweenPoll>;
 
 namespace {
 
@@ -118,39 +134,45 @@ void Timeline::run_polled(Task& task) noexcept {
 }
 
 // Looks at the coroutine of a poll that is not Plain.
-WEFT_NOINLINE bool Timeline::may_ask(Poll& poll, CallbackScope& scope) noexcept {
-    if (poll.state == Poll::State::New && polls.is_due(poll)) {
-        poll.state = poll.new_and_disturbed ? Poll::State::Disturbed : Poll::State::Plain;
+template <class Entry>
+WEFT_NOINLINE bool Timeline::may_ask(PollList<Entry>& list, Entry& poll, CallbackScope& scope) noexcept {
+    if (poll.state == PollState::New && list.is_due(poll)) {
+        poll.state = poll.new_and_disturbed ? PollState::Disturbed : PollState::Plain;
     }
-    if (poll.state != Poll::State::Disturbed) return poll.state == Poll::State::Plain;
+    if (poll.state != PollState::Disturbed) return poll.state == PollState::Plain;
 
+    constexpr bool is_tween = std::same_as<Entry, TweenPoll>;
     Task& task = *poll.task;
     const auto is_wanted = [&] {
         return !task.is(RunState::Paused) && is_open(*table[poll.slot].registration);
     };
     if (task.is(RunState::Guarded) && !task.is(RunState::Stopping) && is_wanted()) {
         scope.asking_for = &task;
+        if (is_tween) ++core_.condition_round;  // The tweens before it have written their values.
         ask_conditions(task, core_.condition_round);
         scope.asking_for = nullptr;
         if (task.is(RunState::Stopping) && interrupt_for_stop(task)) run_polled(task);
-        if (poll.state == Poll::State::Gone) return false;
+        if (poll.state == PollState::Gone) return false;
     }
     if (!is_wanted()) {
-        polls.put_to_sleep(poll);
+        list.put_to_sleep(poll);
         return false;
     }
-    if (!task.is(RunState::Guarded)) poll.state = Poll::State::Plain;
+    if constexpr (is_tween) follow_coroutine(pace_of(poll), *table[poll.slot].registration);
+    if (!task.is(RunState::Guarded)) poll.state = PollState::Plain;
     return true;
 }
 
 // For a predicate that holds or has thrown, or has done something to its own coroutine.
-WEFT_NOINLINE void Timeline::act_on_answer(Poll& poll, bool over, bool threw) noexcept {
+template <class Entry>
+WEFT_NOINLINE void Timeline::act_on_answer(PollList<Entry>& list, Entry& poll, bool over,
+                                           bool threw) noexcept {
     Task& task = *poll.task;
     prefetch_lines(&task, Task::hot_lines);
     prefetch_wait_frames(task, 6);
     Registration& wait = *table[poll.slot].registration;
     if (over) {
-        if (poll.state != Poll::State::Gone) polls.put_to_sleep(poll);
+        if (poll.state != PollState::Gone) list.put_to_sleep(poll);
         ++work;
     }
     if (task.is(RunState::Stopping) && interrupt_for_stop(task)) return run_polled(task);
@@ -160,31 +182,41 @@ WEFT_NOINLINE void Timeline::act_on_answer(Poll& poll, bool over, bool threw) no
     if (count_as_ended(wait)) run_polled(task);
 }
 
-void Timeline::run_polls() noexcept {
+template <class Entry>
+void Timeline::ask_each(PollList<Entry>& list) noexcept {
     CallbackScope scope(core_, nullptr, *core_.thread);
     polling = &scope;
     ++core_.condition_round;
-    const std::span<Poll> all = polls.begin_asking();
-    const Poll* const end = all.data() + all.size();
-    for (Poll* poll = all.data(); poll != end; ++poll) {
-        if (poll->state != Poll::State::Plain && (poll->state == Poll::State::Gone || !may_ask(*poll, scope)))
+    const std::span<Entry> all = list.begin_asking();
+    const Entry* const end = all.data() + all.size();
+    for (Entry* poll = all.data(); poll != end; ++poll) {
+        if (poll->state != PollState::Plain &&
+            (poll->state == PollState::Gone || !may_ask(list, *poll, scope)))
             continue;
-        polls.last_asked = poll;
+        list.last_asked = poll;
         bool over = true;
         bool threw = false;
         try {
-            over = poll->ask(polls.last_asked, end, scope.asking_for);
+            over = poll->ask(list.last_asked, end, scope.asking_for);
         } catch (...) {
-            keep_error(*polls.last_asked->task);
+            keep_error(*list.last_asked->task);
             threw = true;
         }
-        poll = polls.last_asked;
+        poll = list.last_asked;
         scope.asking_for = nullptr;
-        if (over || poll->state != Poll::State::Plain) [[unlikely]]
-            act_on_answer(*poll, over, threw);
+        if (over || poll->state != PollState::Plain) [[unlikely]]
+            act_on_answer(list, *poll, over, threw);
     }
-    polls.end_asking();
+    list.end_asking();
     polling = nullptr;
+}
+
+void Timeline::run_polls() noexcept { ask_each(polls); }
+
+void Timeline::step_tweens(PollList<TweenPoll>& list) noexcept {
+    work += list.awake();
+    for (std::size_t clock = 0; clock != tween_times.size(); ++clock) tween_times[clock] = now(clock);
+    ask_each(list);
 }
 
 }  // namespace weft::detail

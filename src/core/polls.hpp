@@ -4,12 +4,13 @@
 
 namespace weft::detail {
 
-// The predicates that are asked in each frame, in the order in which their waits were made. Asking one reads
-// only this array: the waiter's stack is a page of its own, and touching that would cost many times more than
-// most predicates do.
+// The predicates, or the tweens, that are asked in each frame, in the order in which their waits were made.
+// Asking one reads only this array: the waiter's stack is a page of its own, and touching that would cost
+// many times more than most of them do.
+template <class Entry>
 class PollList {
 public:
-    using State = Poll::State;
+    using State = PollState;
 
     explicit PollList(WaitTable& table) noexcept : table_(&table) {}
 
@@ -17,11 +18,11 @@ public:
     [[nodiscard]] bool any_awake() const noexcept { return awake_ != 0; }
     [[nodiscard]] std::size_t awake() const noexcept { return awake_; }
 
-    Poll& poll_of(const Registration& wait) noexcept;
-    Poll& add(const Registration& wait);
+    Entry& poll_of(const Registration& wait) noexcept;
+    Entry& add(const Registration& wait);
     void remove(const Registration& wait) noexcept;
     void disturb(const Registration& wait) noexcept;
-    void put_to_sleep(Poll& poll) noexcept;
+    void put_to_sleep(Entry& poll) noexcept;
     // One that is already due keeps its place, in case the pause ends before its turn.
     void pause(const Registration& wait) noexcept;
     void wake_up(const Registration& wait) noexcept;
@@ -32,17 +33,17 @@ public:
         ++round_;
         asked_up_to_ = 0;
     }
-    [[nodiscard]] bool is_due(const Poll& poll) const noexcept {
+    [[nodiscard]] bool is_due(const Entry& poll) const noexcept {
         return static_cast<std::int32_t>(round_ - poll.first_round) >= 0;
     }
     // Whether its turn in this frame is still to come.
     [[nodiscard]] bool is_to_be_asked(const Registration& wait) noexcept {
-        const Poll& poll = poll_of(wait);
+        const Entry& poll = poll_of(wait);
         return (poll.state != State::New || is_due(poll)) && poll.ticket > asked_up_to();
     }
 
     // The polls do not move between these two calls, whatever is added or removed.
-    std::span<Poll> begin_asking() noexcept;
+    std::span<Entry> begin_asking() noexcept;
     void end_asking() noexcept {
         asked_up_to_ = asked_up_to();
         last_asked = nullptr;
@@ -51,7 +52,7 @@ public:
 
     void shrink() noexcept;
 
-    Poll* last_asked = nullptr;  // Set only between begin_asking() and end_asking().
+    Entry* last_asked = nullptr;  // Set only between begin_asking() and end_asking().
 
 private:
     // Places from this one on are in `added_`.
@@ -63,9 +64,9 @@ private:
         return last_asked != nullptr ? last_asked->ticket : asked_up_to_;
     }
 
-    std::vector<Poll> polls_;
-    std::vector<Poll> added_;   // those that came while polls_ was being asked
-    std::vector<Poll> larger_;  // room for both, if polls_ has none
+    std::vector<Entry> polls_;
+    std::vector<Entry> added_;   // those that came while polls_ was being asked
+    std::vector<Entry> larger_;  // room for both, if polls_ has none
     WaitTable* table_;
     std::size_t awake_ = 0;
     std::size_t gone_ = 0;
@@ -75,5 +76,8 @@ private:
     std::uint64_t newest_ticket_ = 0;
     std::uint64_t asked_up_to_ = 0;
 };
+
+extern template class PollList<Poll>;
+extern template class PollList<TweenPoll>;
 
 }  // namespace weft::detail

@@ -267,6 +267,7 @@ void Scheduler::trim() {
     for (detail::StackPool& pool : core_->stacks) pool.trim();
     detail::shared_stacks::trim();
     core_->results->shrink(0);
+    core_->spare_owners.shrink(0);
     if (!core_->is_entered()) core_->real_time.shrink(core_->task_count == 0);
     for (const detail::Task& task : core_->tasks) {
         const void* frames = task.fiber.context.stopped_at;

@@ -1,9 +1,7 @@
-#include "core/waits.hpp"
-
-#include <weft/tween.hpp>
-#include <weft/yield.hpp>
+#include "core/suspend.hpp"
 
 #include <cmath>
+#include <cstring>
 
 namespace weft::detail {
 
@@ -18,7 +16,7 @@ void TweenClaims::take(TweenClaim& claim, std::uintptr_t address, std::size_t si
             TweenClaim& older = *std::exchange(next, bucket.after(*next));
             if (older.address < address || older.address + older.size > end) continue;
             drop(older);
-            ++takeovers_;
+            disturb_polls(*older.task);
         }
     }
     claim.address = address;
@@ -133,12 +131,6 @@ void take_time_left_by(const Coroutine<>& child) noexcept {
         receive(*waiter, result->left.leftover);
 }
 
-WEFT_ALWAYS_INLINE inline double Stopwatch::elapsed_for(const Task& reader) noexcept {
-    if (is_in_generator_) [[unlikely]]
-        follow(reader);
-    return own_now(reader, index_of(clock_)) - start_;
-}
-
 void Stopwatch::start(double elapsed) {
     const Task& task = running_task("over(), every() or a tween was begun");
     start_ = own_now(task, index_of(clock_)) - elapsed;
@@ -236,35 +228,41 @@ void TweenProgress::begin() {
 void TweenProgress::claim(const volatile void* value, std::size_t size) {
     claim_value(value, size);
     has_claim_ = true;
-    takeovers_seen_ = this_thread().running->core->claims.takeovers();
 }
 
-WEFT_OPAQUE void TweenProgress::advance() {
-    Task& self = running_task("a loop over over() went on", raw_thread_state);
-    if (fraction_ == 1) [[unlikely]] {
-        done_ = true;
-        if (has_claim_) self.core->claims.drop(self.tween_notes().claim);
-        if (!has_waited_) check_stop();
-        return;
-    }
-    has_waited_ = true;
-    // The clock is worth reading before the wait only if the loop's body has waited, or the reader may be
-    // new.
-    const bool is_plain = last_frame_ == self.timeline->clocks.frame() && !watch_.is_in_generator();
-    const double before = is_plain ? 0 : watch_.elapsed();
-    watch_.clock() == ClockId::Fixed ? yield_(WaitForFixedUpdate(), where_) : yield_(where_);
-    last_frame_ = self.timeline->clocks.frame();
-    if (const std::uint32_t takeovers = self.core->claims.takeovers(); takeovers != takeovers_seen_)
-        [[unlikely]] {
-        takeovers_seen_ = takeovers;
-        has_claim_ = has_claim_ && self.tween_notes().claim.address != 0;
-    }
-    if (self.is(RunState::Stopping) && waits_are_cut_short()) {
-        fraction_ = 1;
-    } else {
-        fraction_ =
-            std::max(next_fraction(watch_.clock(), before, watch_.elapsed_for(self), seconds_), fraction_);
-    }
+void TweenProgress::finish() {
+    done_ = true;
+    if (has_claim_) drop_claim();
+    if (!has_waited_) check_stop();
+}
+
+void follow_coroutine(Pace& pace, const Registration& wait) noexcept {
+    Task& task = *wait.task;
+    pace.now = &task.timeline->tween_times[wait.index];
+    pace.rate = rate_of(task, wait.index);
+    pace.bias = task.offset[wait.index] - wait.began_at;
+    pace.value = reinterpret_cast<void*>(task.tween_notes().claim.address);
+}
+
+double time_left_of_tween(const Registration& wait) noexcept {
+    const double seconds = pace_of(wait.task->timeline->tweens_on(wait.index).poll_of(wait)).seconds;
+    return std::max(wait.began_at + seconds - own_now(*wait.task, wait.index), 0.0);
+}
+
+WEFT_OPAQUE void TweenProgress::sleep(TweenPoll::Ask ask, const void* step, std::size_t size) {
+    Task& self = waiting_task(raw_thread_state);
+    throw_if_stopped(self, wait_with_no_object(self, where_, [&](Registration& wait) {
+                         wait.index = static_cast<std::uint16_t>(watch_.clock());
+                         wait.began_at = watch_.own_time_at(0);
+                         void* room =
+                             add_poll(wait, Trigger::Tween, self.timeline->tweens_on(wait.index), ask);
+                         Pace& pace = *static_cast<Pace*>(std::memcpy(room, step, size));
+                         pace.seconds = seconds_;
+                         pace.fraction = fraction_;
+                         follow_coroutine(pace, wait);
+                     }));
+    has_claim_ = has_claim_ && self.tween_notes().claim.address != 0;
+    read_clock(self);
 }
 
 }  // namespace weft::detail

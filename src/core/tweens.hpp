@@ -5,6 +5,7 @@
 
 #include <weft/detail/list.hpp>
 #include <weft/start.hpp>
+#include <weft/tween.hpp>
 
 #include <vector>
 
@@ -12,6 +13,7 @@ namespace weft::detail {
 
 // A coroutine's right to write the bytes of a value. It is empty once a newer tween has taken them.
 struct TweenClaim : Link<TweenClaim> {
+    Task* task = nullptr;
     std::uintptr_t address = 0;
     std::size_t size = 0;
 };
@@ -22,8 +24,6 @@ public:
     // Moves `claim` to these bytes, and empties every claim that lies within them.
     void take(TweenClaim& claim, std::uintptr_t address, std::size_t size);
     void drop(TweenClaim& claim) noexcept;
-    // While this stays the same, a tween need not fetch its claim from memory to know that it has it.
-    [[nodiscard]] std::uint32_t takeovers() const noexcept { return takeovers_; }
 
 private:
     static constexpr std::size_t block_size = 16;
@@ -33,8 +33,12 @@ private:
 
     std::vector<List<TweenClaim>> buckets_;
     std::size_t count_ = 0;
-    std::uint32_t takeovers_ = 0;
 };
+
+inline Pace& pace_of(TweenPoll& poll) noexcept { return *std::launder(reinterpret_cast<Pace*>(poll.test)); }
+// Brings a sleeping tween into line with its coroutine's clock, timeline and claim.
+void follow_coroutine(Pace& pace, const Registration& wait) noexcept;
+double time_left_of_tween(const Registration& wait) noexcept;
 
 // How far the clock had run past the end of a tween, in the frame in which that ended.
 struct Leftover {
@@ -66,8 +70,6 @@ struct LastLeftover {
 
 // A leftover goes to the next tween, so that a chain of them does not drift. It goes with control: into a
 // child that is started, and back to those who wait for the child.
-
-struct Task;
 
 // Gives the seconds that the coroutine has left over on this clock, and leaves it none.
 double take_leftover(Task& task, ClockId clock) noexcept;

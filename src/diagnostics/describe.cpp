@@ -23,14 +23,23 @@ bool never_ends(const Registration& wait) noexcept {
     return wait.trigger == Trigger::Time && std::isinf(wait.deadline);
 }
 
-std::string words_for_timer(const Registration& timer) {
-    if (never_ends(timer)) return "a time that never comes";
-    if (timer.index == frame_clock && time_left(timer) <= 1) return "the next frame";
+std::string words_for_amount(double amount, std::size_t clock) {
     constexpr std::array<const char*, frame_clock + 1> units{"s of game time", "s of unscaled time",
                                                              "s of real time", "s of fixed time", "frames"};
     std::array<char, 64> text{};
-    std::snprintf(text.data(), text.size(), "%g %s", time_left(timer), units[timer.index]);
+    std::snprintf(text.data(), text.size(), "%g %s", amount, units[clock]);
     return text.data();
+}
+
+std::string words_for_timer(const Registration& timer) {
+    if (never_ends(timer)) return "a time that never comes";
+    if (timer.index == frame_clock && time_left(timer) <= 1) return "the next frame";
+    return words_for_amount(time_left(timer), timer.index);
+}
+
+std::string words_for_phase(const Task& task, std::uint32_t index) {
+    const Phases& phases = task.core->frame.phases;
+    return std::string("phase ").append(phases.name_of(phases.at(index)));
 }
 
 WaitDescription description_of(const Registration& wait) {
@@ -64,8 +73,9 @@ std::string words_for(const Registration& wait) {
     if (wait.trigger == Trigger::Time) {
         trigger = words_for_timer(wait);
     } else if (wait.trigger == Trigger::Phase) {
-        const Phases& phases = wait.task->core->frame.phases;
-        trigger.assign("phase ").append(phases.name_of(phases.at(wait.index)));
+        trigger = words_for_phase(*wait.task, wait.index);
+    } else if (wait.trigger == Trigger::Tween) {
+        trigger = "a tween, with " + words_for_amount(time_left_of_tween(wait), wait.index) + " left";
     } else if (wait.trigger == Trigger::Last) {
         trigger = "the end of this pass";
     } else if (wait.trigger == Trigger::Poll) {
@@ -82,9 +92,13 @@ void describe_waits(const Task& task, CoroutineInfo& info) {
         info.waiting_for = "its turn: it has been woken";
         return;
     }
-    if (!registered) {
+    if (is_in_frame_wait(task)) {
         info.waiting_for = "the next frame";
         info.frames_left = 1;
+        return;
+    }
+    if (!registered) {
+        info.waiting_for = words_for_phase(task, task.own.index);
         return;
     }
 
@@ -100,6 +114,7 @@ void describe_waits(const Task& task, CoroutineInfo& info) {
             std::optional<double>& left = wait.index == frame_clock ? info.frames_left : info.time_left;
             left = std::min(left.value_or(HUGE_VAL), time_left(wait));
         }
+        if (wait.trigger == Trigger::Tween) info.time_left = time_left_of_tween(wait);
     }
     if (named < open) info.waiting_for.append(between).append(std::to_string(open - named)) += " more";
 }

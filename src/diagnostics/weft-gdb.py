@@ -150,7 +150,7 @@ class Program:
         if trigger == self.at["trigger.join"]:
             task = self.field(self.field(wait, "wait.awaited"), "result.task")
             return f"coroutine {self.field(task, 'task.id')}" if task else "a coroutine"
-        kinds = (kind for kind in ("timer", "phase", "condition") if trigger == self.at[f"trigger.{kind}"])
+        kinds = (kind for kind in ("timer", "phase", "condition", "tween") if trigger == self.at[f"trigger.{kind}"])
         return f"a {next(kinds, 'wake')}"
 
     def state(self, task: int) -> str:
@@ -162,7 +162,7 @@ class Program:
         waits = (first + index * self.at["wait.size"] for index in range(count))
         words = [self.wait(wait) for wait in waits if not self.field(wait, "wait.ended", 1)]
         where = place(task + self.at["task.waiting_at"])
-        what = ", ".join(words) or ("its turn" if count else "the next frame")
+        what = ", ".join(words) or ("its turn" if count else "the next frame or a phase")
         return f"waits for {what}" + (f" at {where}" if where else "")
 
     def summary(self, label: str, task: int) -> str:

@@ -64,6 +64,19 @@ BOOST_AUTO_TEST_CASE(a_warm_resume_from_a_predicate_a_child_or_a_race_of_waits_a
     BOOST_TEST(allocations_of([] { race(WaitForFrames(2), WaitForSeconds<>(3600)); }) == 0);
 }
 
+BOOST_AUTO_TEST_CASE(a_warm_tween_or_combinator_allocates_nothing) {
+    constexpr auto brief = [] { yield_(); };
+    const auto glide = [] {
+        double value = 0;
+        tween(value, 1, 2.5 * dt);
+    };
+    BOOST_TEST(allocations_of(glide) == 0);
+    BOOST_TEST(allocations_of([=] { when_all(brief, brief); }) == 0);
+    BOOST_TEST(allocations_of([=] { static_cast<void>(with_timeout(1, brief)); }) == 0);
+    BOOST_TEST(allocations_of([=] { static_cast<void>(with_timeout(dt, [] { yield_(9); })); }) == 0);
+    BOOST_TEST(allocations_of([=] { static_cast<void>(run_while([] { return true; }, brief)); }) == 0);
+}
+
 BOOST_AUTO_TEST_CASE(a_warm_resume_from_an_event_or_a_semaphore_allocates_nothing) {
     Event event;
     Semaphore semaphore(0);

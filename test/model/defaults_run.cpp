@@ -25,9 +25,9 @@ void LibraryRun::hear_all(unsigned way) {
 void LibraryRun::spin() {
     check_stop();
     if (std::exchange(has_spun_, true)) return;
-    const std::uint64_t first = own_frames();
+    const std::uint64_t first = frame();
     int turns = 0;
-    for (; turns <= 100'001 && own_frames() == first && !waits_are_cut_short(); ++turns) check_stop();
+    for (; turns <= 100'001 && frame() == first && !waits_are_cut_short(); ++turns) check_stop();
     require(turns <= 100'001, "a loop that never waits kept the frame");
 }
 

@@ -19,7 +19,8 @@ public:
         Registration& wait = waits_.emplace_back();
         wait.task = static_cast<Task*>(&ReadyList::gap);  // Its stack is prefetched.
         if (table_.full()) table_.add_slot();
-        table_.enter(wait);
+        table_.take_slot(wait);
+        table_.open(wait);
         queue_.add(wait, key);
         pending_[{key, wait.ticket}] = &wait;
     }
@@ -52,9 +53,11 @@ public:
     // Returns how many were due.
     std::size_t hand_out() {
         std::vector<std::uint64_t> tickets;
-        while (const Registration* wait = queue_.next()) {
+        while (queue_.has_due()) {
+            const Registration* wait = queue_.take_next();
+            if (wait == nullptr) continue;
             tickets.push_back(wait->ticket);
-            table_.leave(*wait);
+            table_.free_slot(*wait);
         }
         std::vector<std::uint64_t> expected;
         for (const auto& [order, wait] : std::exchange(due_, {})) expected.push_back(order.second);
@@ -67,8 +70,8 @@ private:
     using Alarms = std::map<std::pair<std::uint64_t, std::uint64_t>, Registration*>;
 
     void drop(const Registration& wait) {
-        queue_.cancel(wait);
-        table_.leave(wait);
+        queue_.cancel(table_[(wait).slot]);
+        table_.free_slot(wait);
     }
 
     WaitTable table_;

@@ -6,6 +6,7 @@ scheduling_test = executable(
     'frames_test.cpp',
     'observer_test.cpp',
     'pause_test.cpp',
+    'phase_order_test.cpp',
     'polling_test.cpp',
     'results_test.cpp',
     'skip_as_played_test.cpp',
