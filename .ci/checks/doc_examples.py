@@ -47,8 +47,10 @@ def check(example: Example) -> None:
 
 
 def main() -> None:
-    os.environ["PKG_CONFIG_PATH"] = str(Path(sys.argv[1], "meson-uninstalled").resolve())
-    check_each("examples", examples(), check, int(sys.argv[2]))
+    with tempfile.TemporaryDirectory() as installed:
+        run("installing", ["meson", "install", "--no-rebuild", "-C", sys.argv[1], "--destdir", installed])
+        os.environ["PKG_CONFIG_PATH"] = str(next(Path(installed).rglob("pkgconfig")))
+        check_each("examples", examples(), check, int(sys.argv[2]))
 
 
 if __name__ == "__main__":

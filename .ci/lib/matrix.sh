@@ -3,9 +3,10 @@
 # shellcheck disable=SC2154
 
 source .ci/lib/toolchains.sh
+source .ci/msvc/sysroot.sh
 
 configurations=(gcc-O0 mprotect portable-switch gcc-lto clang-lto clang-libc++ newest-gcc newest-clang newest-libraries
-    aarch64 windows macos)
+    aarch64 windows msvc-abi macos)
 
 # test_build NAME BOOST_PREFIX OPTION...
 test_build() {
@@ -62,6 +63,26 @@ link_for_macos() {
         "$boost"/{make,jump,ontop}_arm64_aapcs_macho_gas.S test/package/save.cpp -o "$directory/program"
 }
 
+use_wine() {
+    export WINEPREFIX=$cache_dir/wine WINEDEBUG=-all
+    made "$WINEPREFIX" /usr/lib/wine/wine64 wineboot --init
+}
+
+# Microsoft's DLLs lie beside the programs, and Wine is told to prefer them to its own.
+test_msvc_abi() {
+    local directory=build-matrix/msvc-abi
+    need_parts save
+    need_msvc_sysroot
+    use_wine
+    export WEFT_MSVC=$cache_dir/msvc WINEDLLOVERRIDES=vcruntime140,vcruntime140_1,msvcp140,ucrtbase=n,b
+    cmake --log-level=WARNING -G Ninja -S .ci/msvc -B "$directory" --toolchain "$msvc_kit/toolchain.cmake" \
+        -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON "-DJSON_HEADERS=$(json_headers)"
+    build "$directory"
+    cp "$WEFT_MSVC"/dlls/*.dll "$directory"
+    WINEDEBUG=+loaddll /usr/lib/wine/wine64 "$directory/after-windows-h.exe" 2>&1 | grep -i 'vcruntime140.dll.*native'
+    ctest --test-dir "$directory" --output-on-failure --parallel "$jobs" --timeout 600
+}
+
 test_configuration() {
     local lto=(-Doptimization=3 -Db_lto=true)
     case $1 in
@@ -99,6 +120,7 @@ test_configuration() {
             ;;
         newest-libraries) test_newest_libraries ;;
         macos) link_for_macos ;;
+        msvc-abi) test_msvc_abi ;;
         aarch64)
             need_packages g++-aarch64-linux-gnu qemu-user
             need_compiled_boost aarch64 arm64_aapcs_elf aarch64-linux-gnu-g++
@@ -107,8 +129,7 @@ test_configuration() {
         windows)
             need_packages g++-mingw-w64-x86-64-posix wine wine64
             need_compiled_boost windows x86_64_ms_pe x86_64-w64-mingw32-g++-posix
-            export WINEPREFIX=$cache_dir/wine WINEDEBUG=-all
-            made "$WINEPREFIX" /usr/lib/wine/wine64 wineboot --init
+            use_wine
             CXXFLAGS="-isystem $(json_headers)" test_build "$1" boost-windows --cross-file .ci/cross/windows.ini \
                 -Doptimization=1
             ;;

@@ -32,6 +32,12 @@ namespace detail {
 class Job;
 class Operation;
 
+// 0 if there is none.
+[[nodiscard]] std::uint32_t current_scheduler_id() noexcept;
+// Calls `function` on that scheduler's thread: now if this is it, and else in its next Update, or as it is
+// destroyed. If there is no such scheduler, calls it here.
+void run_on_scheduler(std::uint32_t id, const std::function<void()>& function) noexcept;
+
 // One coroutine's wait for an operation. It counts as a handle, since the one that it came from may go.
 class OperationWait : public Link<OperationWait> {
 public:
@@ -68,6 +74,9 @@ public:
     bool cancel() const;
     void detach() noexcept;
     [[nodiscard]] OperationWait as_wait() const noexcept { return OperationWait(operation_, this); }
+    // Has `function` run on the current scheduler once it is done. Returns false, and does nothing, if it is
+    // already.
+    [[nodiscard]] bool when_done(std::function<void()> function) const;
     // Becomes the handle that the wait counts as.
     void take_over(OperationWait& wait) noexcept { operation_ = std::move(wait.operation_); }
 

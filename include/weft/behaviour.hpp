@@ -10,12 +10,13 @@ namespace detail {
 
 // What weft keeps of a behaviour. It lasts as long as any BehaviourRef does. It is linked into a list of its
 // scheduler's if the behaviour was spawned.
-struct BehaviourState : Link<BehaviourState> {
+struct BehaviourState : Link<BehaviourState>, OnHeap {
     BehaviourState(Behaviour& object, OwnerState& its_owner) noexcept
         : behaviour(&object), owner(&its_owner) {}
 
     Behaviour* behaviour;
     OwnerState* owner;
+    void* block = nullptr;         // that the behaviour is in, unless its class has an operator new
     OwnerState* timers = nullptr;  // the hidden owner of the coroutines of destroy_after()
     std::uint64_t order =
         0;  // among its scheduler's behaviours, from 1; 0 until its constructor has returned
@@ -26,10 +27,17 @@ struct BehaviourState : Link<BehaviourState> {
 };
 void release(BehaviourState& state) noexcept;
 
+template <class T>
+concept AllocatesItself = requires {
+    T::operator new(sizeof(T));
+}
+|| requires { T::operator new(sizeof(T), std::align_val_t()); };
+
 // Calls `make` with `scheduler` current. `callbacks` has a bit for each that the type overrides: start,
 // fixed_update, update and late_update. The behaviour goes to `holder` or, if `spawned` is not null, to the
-// scheduler, and a reference to it there.
-void create_behaviour(Scheduler& scheduler, FunctionRef<Behaviour*()> make, unsigned callbacks,
+// scheduler, and a reference to it there. `make` keeps any block that it allocates in its argument.
+using BehaviourBlock = std::unique_ptr<void, FreeBlock>;
+void create_behaviour(Scheduler& scheduler, FunctionRef<Behaviour*(BehaviourBlock&)> make, unsigned callbacks,
                       Behaviour*& holder, BehaviourState** spawned);
 
 }  // namespace detail
@@ -77,8 +85,8 @@ private:
     friend class BehaviourPtr;
     template <class>
     friend class BehaviourRef;
-    friend void detail::create_behaviour(Scheduler&, detail::FunctionRef<Behaviour*()>, unsigned, Behaviour*&,
-                                         detail::BehaviourState**);
+    friend void detail::create_behaviour(Scheduler&, detail::FunctionRef<Behaviour*(detail::BehaviourBlock&)>,
+                                         unsigned, Behaviour*&, detail::BehaviourState**);
 
     detail::BehaviourState* life_;
     Behaviour** holder_ = nullptr;
@@ -243,8 +251,15 @@ void Scheduler::make_behaviour(Behaviour*& holder, detail::BehaviourState** spaw
         (requires { requires std::same_as<decltype(&T::update), Inherited>; } ? 0U : 4U) |
         (requires { requires std::same_as<decltype(&T::late_update), Inherited>; } ? 0U : 8U);
 
-    detail::create_behaviour(
-        *this, [&] { return new T(std::forward<Args>(args)...); }, callbacks, holder, spawned);
+    const auto make = [&]([[maybe_unused]] detail::BehaviourBlock& block) {
+        if constexpr (detail::AllocatesItself<T>) {
+            return new T(std::forward<Args>(args)...);
+        } else {
+            block.reset(detail::allocate_block(detail::current_heap(), sizeof(T), alignof(T)));
+            return ::new (block.get()) T(std::forward<Args>(args)...);
+        }
+    };
+    detail::create_behaviour(*this, make, callbacks, holder, spawned);
 }
 
 template <class T, class... Args>

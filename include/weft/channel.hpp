@@ -209,8 +209,10 @@ public:
         Channel& channel_;
     };
 
-    /// Holds up to `capacity` items. With 0, a sender waits for a receiver.
-    explicit Channel(std::size_t capacity = 0) noexcept : turns_(capacity) {}
+    /// Holds up to `capacity` items. With 0, a sender waits for a receiver. They are kept in `memory`, which
+    /// must outlive it; null stands for `operator new`.
+    explicit Channel(std::size_t capacity = 0, std::pmr::memory_resource* memory = nullptr) noexcept
+        : ring_(memory), turns_(capacity) {}
 
     /// Waits for room, and adds `value`. If it throws, nothing was sent. Throws ChannelClosed if the channel
     /// is closed, or is closed meanwhile.
@@ -266,6 +268,8 @@ public:
     [[nodiscard]] Receiver as_receiver() noexcept { return Receiver(*this); }
 
 private:
+    using Ring = detail::Vector<std::optional<T>, std::pmr::memory_resource>;
+
     std::optional<T>& place(std::size_t index) { return ring_[(first_ + index) & mask_]; }
 
     void put(T& value) {
@@ -274,14 +278,14 @@ private:
     }
 
     void grow() {
-        std::vector<std::optional<T>> larger(ring_.empty() ? 4 : 2 * ring_.size());
+        Ring larger(ring_.empty() ? 4 : 2 * ring_.size(), ring_.get_allocator());
         for (std::size_t index = 0; index < size(); ++index) larger[index].emplace(std::move(*place(index)));
         ring_.swap(larger);
         mask_ = ring_.size() - 1;
         first_ = 0;
     }
 
-    std::vector<std::optional<T>> ring_;  // Its size is a power of two.
+    Ring ring_;  // Its size is a power of two.
     std::size_t mask_ = ~std::size_t{0};
     std::size_t first_ = 0;
     detail::ChannelTurns turns_;

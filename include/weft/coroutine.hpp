@@ -2,9 +2,12 @@
 
 // Handles to coroutines, and what a coroutine may ask about itself.
 
+#include <weft/detail/list.hpp>
+#include <weft/detail/memory.hpp>
 #include <weft/errors.hpp>
 #include <weft/time.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
@@ -74,6 +77,30 @@ namespace detail {
 struct Result;
 class OpenWait;
 
+// Hears of the end of one coroutine, unless it is destroyed first.
+struct DoneListener : Link<DoneListener> {
+    DoneListener() noexcept = default;
+    DoneListener(const DoneListener&) = delete;
+    DoneListener& operator=(const DoneListener&) = delete;
+    virtual ~DoneListener() { unlink(); }
+
+    // The coroutine must be live, and on this thread.
+    void listen_to(const Coroutine<>& coroutine);
+    virtual void on_done() = 0;
+};
+
+template <class F>
+struct DoneCallback final : DoneListener, OnHeap {
+    explicit DoneCallback(F&& given) : function(std::move(given)) {}
+
+    void on_done() override {
+        const std::unique_ptr<DoneCallback> self(this);
+        function();
+    }
+
+    F function;
+};
+
 // Containers claim to be copyable whatever they hold, so their elements are asked too.
 template <class T>
 constexpr bool is_really_copyable() {
@@ -136,6 +163,15 @@ public:
     /// Waits for it to end, then does as `value()`. If `waits_are_cut_short()`, it may return before that.
     void join(SourceLocation where = SourceLocation::current()) const;
 
+    /// Has `function()` called once, when the coroutine ends in whichever way, or at once if it has. It is
+    /// called on the scheduler's thread, in the order of these calls, and may do what `on_error` may. What it
+    /// throws then goes to `on_error`.
+    template <std::invocable F>
+    void on_done(F function) const {
+        if (is_done()) return static_cast<void>(function());
+        (new (heap()) detail::DoneCallback<F>(std::move(function)))->listen_to(*this);
+    }
+
     /// Throws StopSignal from the coroutine's wait, so that its destructors have run when this returns.
     /// One that is running, or inside a Shield, is stopped at its next unshielded wait instead. A stop
     /// overrides a pause. Returns false if it was already done.
@@ -184,6 +220,8 @@ private:
     template <class>
     friend class Coroutine;
 
+    // For one that is live. Throws UsageError on another thread than its own.
+    [[nodiscard]] detail::Heap* heap() const;
     void attach(detail::Result* result) noexcept;
     void detach() noexcept;
 

@@ -10,7 +10,7 @@ namespace weft {
 namespace detail {
 
 // One coroutine's value of one CoroutineLocal.
-struct LocalValue {
+struct LocalValue : OnHeap {
     explicit LocalValue(std::uint64_t of) noexcept : key(of) {}
     LocalValue(const LocalValue&) = delete;
     LocalValue& operator=(const LocalValue&) = delete;

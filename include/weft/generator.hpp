@@ -38,7 +38,7 @@ struct GeneratorState {
     }
 };
 
-struct GeneratorBody {
+struct GeneratorBody : OnHeap {
     GeneratorBody() = default;
     GeneratorBody(const GeneratorBody&) = delete;
     GeneratorBody& operator=(const GeneratorBody&) = delete;
@@ -61,12 +61,12 @@ const HeldType* find_type_read(GeneratorState& reader, const void* any_type, voi
 [[noreturn]] void refuse_missing_element();
 [[noreturn]] void refuse_unknown_element();
 
-WEFT_ALWAYS_INLINE inline bool move_next(GeneratorState* state) {
+WEFT_ALWAYS_INLINE bool move_next(GeneratorState* state) {
     step_body(state).record();
     return state->current != nullptr || finish_generator(state);
 }
 
-WEFT_ALWAYS_INLINE inline void yield_element(GeneratorState& state, void* element) {
+WEFT_ALWAYS_INLINE void yield_element(GeneratorState& state, void* element) {
     leave_body(state, element).record();
     if (state.closing) [[unlikely]]
         unwind_generator(state);

@@ -110,23 +110,23 @@ public:
     /// Registers `function` to be started by name, replacing any other of that name. It must have one
     /// signature: a function, or a lambda with no `auto` parameter.
     template <class F>
-    requires(!std::is_member_pointer_v<F>) void register_coroutine(std::string name, F function) {
+    requires(!std::is_member_pointer_v<F>) void register_coroutine(const std::string& name, F function) {
         constexpr bool has_one_signature = requires { detail::parameters_of(function); };
         static_assert(has_one_signature,
                       "weft: register_coroutine needs a function with one signature. Wrap a std::bind or a "
                       "generic lambda in a lambda whose parameters have plain types.");
         if constexpr (has_one_signature)
-            add_named(std::move(name),
-                      decltype(detail::parameters_of(function))::script(std::move(function)));
+            add_named(name, decltype(detail::parameters_of(function))::script(checked_state(),
+                                                                              std::move(function)));
     }
 
     /// Registers a member function of the Behaviour that this is.
     template <std::derived_from<Owner> Self, class Function>
     requires(std::is_function_v<Function> &&
-             !std::move_constructible<Self>) void register_coroutine(std::string name,
+             !std::move_constructible<Self>) void register_coroutine(const std::string& name,
                                                                      Function Self::*function) {
-        add_named(std::move(name), decltype(detail::parameters_of(function))::script(
-                                       std::bind_front(function, static_cast<Self*>(this))));
+        add_named(name, decltype(detail::parameters_of(function))::script(
+                            checked_state(), std::bind_front(function, static_cast<Self*>(this))));
     }
 
     /// Starts a registered function. Throws UsageError for an unknown name, or unless the arguments have
@@ -134,11 +134,7 @@ public:
     /// `std::ref(x)` for a reference.
     template <std::convertible_to<std::string_view> Name, class... Args>
     WEFT_ALWAYS_INLINE Coroutine<> start_coroutine(const Name& name, Args&&... args) {
-        return [&](std::decay_t<Args>... copies) WEFT_ALWAYS_INLINE_LAMBDA {
-            const std::initializer_list<detail::NamedArgument> arguments{
-                {&detail::type_tag<std::decay_t<Args>>, std::addressof(copies)}...};
-            return start_named(name, arguments.begin(), arguments.size());
-        }(std::forward<Args>(args)...);
+        return start_with_copies<std::decay_t<Args>...>(name, std::forward<Args>(args)...);
     }
 
     /// Starts a coroutine that first waits for the lock `options.id`, first come, first served. If it cannot
@@ -148,13 +144,12 @@ public:
     requires(Startable<F, Args...>) WEFT_ALWAYS_INLINE Coroutine<detail::Returned<F, Args...>> start_locked(
         LockOptions options, F&& function, Args&&... args) {
         detail::check(options);
-        StartOptions named{options.id};
         const auto run = [](const LockOptions& lock, detail::Stored<F> body, auto&&... values) {
             detail::LockTicket ticket(lock);
             ticket.acquire();
             return std::invoke(detail::Stored<F>(std::move(body)), std::forward<decltype(values)>(values)...);
         };
-        return detail::start(state(), {&named}, run, std::move(options),
+        return detail::start(state(), {.name = options.id}, run, std::move(options),
                              detail::stored(std::forward<F>(function)), std::forward<Args>(args)...);
     }
 
@@ -188,7 +183,7 @@ public:
     [[nodiscard]] std::size_t coroutine_count() const noexcept;
 
     /// Names it in error reports and diagnostics.
-    void set_name(std::string name);
+    void set_name(const std::string& name);
     /// The name that it was given, which may be empty.
     [[nodiscard]] std::string_view name() const noexcept;
     /// Its number in diagnostics, counted from 1 in each scheduler.
@@ -231,7 +226,13 @@ private:
 
     explicit Owner(std::nullptr_t /*no_state*/) noexcept : CoroutineStarter(nullptr) {}
     explicit Owner(AsScope /*tag*/);
-    void add_named(std::string name, detail::NamedScript script);
+    void add_named(std::string_view name, detail::NamedScript::Shared script);
+    template <class... Args>
+    WEFT_ALWAYS_INLINE Coroutine<> start_with_copies(std::string_view name, Args... copies) {
+        const std::initializer_list<detail::NamedArgument> arguments{
+            {&detail::type_tag<Args>, std::addressof(copies)}...};
+        return start_named(name, arguments.begin(), arguments.size());
+    }
     Coroutine<> start_named(std::string_view name, const detail::NamedArgument* arguments, std::size_t count);
     [[nodiscard]] detail::OwnerState& checked_state() const;
     [[nodiscard]] bool admits_call() const;

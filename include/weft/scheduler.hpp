@@ -41,6 +41,18 @@ struct SchedulerOptions {
     std::function<void(const ErrorReport&)> on_error{};
     /// Hands background work to the host's job system. If it is empty, weft's own pool runs the work.
     std::function<void(std::function<void()>)> executor{};
+    /// Where it allocates, for itself and for its coroutines, owners, behaviours, generators and combinators.
+    /// It must outlive all of those, and their handles. Null stands for `operator new`.
+    std::pmr::memory_resource* memory = nullptr;
+    /// Where their stacks come from, one block for each. Null stands for the operating system.
+    std::pmr::memory_resource* stack_memory = nullptr;
+};
+
+/// What a scheduler holds, in bytes. See `Scheduler::memory_use()`.
+struct MemoryUse {
+    std::size_t heap_bytes = 0;           ///< All that it has from SchedulerOptions::memory.
+    std::size_t stack_bytes = 0;          ///< Its stacks, in use or kept for later, with their guards.
+    std::size_t stack_bytes_touched = 0;  ///< The part of those that takes physical memory.
 };
 
 /// A scheduler's clocks, for a saved game. See `Scheduler::clocks()`.
@@ -130,7 +142,7 @@ public:
     /// The second half of `run()`: the phase's waiters.
     void run_waiters(Phase phase);
     /// Makes a phase that the host runs with `run()`, wherever it likes.
-    Phase add_phase(std::string name);
+    Phase add_phase(const std::string& name);
     /// "Update" and so on, or the name given to `add_phase()`.
     [[nodiscard]] std::string_view phase_name(Phase phase) const;
 
@@ -182,6 +194,8 @@ public:
     void reserve(std::size_t count);
     /// Gives back at once the memory of free stacks, and that below the frames of waiting coroutines.
     void trim();
+    /// How much memory it holds. This asks the system about each stack, so it is not for every frame.
+    [[nodiscard]] MemoryUse memory_use() const;
 
     /// Has `observer` told what happens, for as long as the guard lives. There may be any number.
     [[nodiscard]] ObserverGuard observe(Observer& observer);

@@ -20,8 +20,8 @@ void for_each_bit(std::uint64_t bits, Visit visit) noexcept {
 
 // Gives it room for `count`, keeping the first `used`. The rest stays untouched until it is needed.
 template <class T>
-void enlarge(std::unique_ptr<T[]>& array, std::size_t used, std::size_t count) {
-    std::unique_ptr<T[]> larger(new T[count]);
+void enlarge(Heap* heap, Array<T>& array, std::size_t used, std::size_t count) {
+    Array<T> larger = make_array<T>(heap, count);
     std::copy_n(array.get(), used, larger.get());
     array = std::move(larger);
 }
@@ -31,18 +31,18 @@ void enlarge(std::unique_ptr<T[]>& array, std::size_t used, std::size_t count) {
 WEFT_NOINLINE void AlarmQueue::reserve(std::size_t count) {
     if (count <= room_) return;
     constexpr std::size_t bucket_count = std::size_t{level_count} * digits;
-    if (buckets_ == nullptr) buckets_.reset(new Bucket[bucket_count]);
+    if (buckets_ == nullptr) buckets_ = make_array<Bucket>(table_->heap(), bucket_count);
     reserve_due(count);
     // Each bucket may end in a part-filled block, and so may one being emptied.
     const std::size_t most_filed = 2 * count + unwanted_allowance;
-    enlarge(entries_, entries_used_,
+    enlarge(table_->heap(), entries_, entries_used_,
             (most_filed / link_place + std::min(most_filed, bucket_count) + 3) * block_size);
     room_ = count;
 }
 
 void AlarmQueue::reserve_due(std::size_t count) {
     if (count <= due_room_) return;
-    enlarge(due_, due_count_, count);
+    enlarge(table_->heap(), due_, due_count_, count);
     due_room_ = count;
 }
 
@@ -77,7 +77,7 @@ void AlarmQueue::empty_bucket(Place place, Visit visit) noexcept {
 }
 
 // The caller must drop an entry that is not wanted.
-WEFT_ALWAYS_INLINE inline bool AlarmQueue::is_wanted(const Entry& entry, Slot& slot) noexcept {
+WEFT_ALWAYS_INLINE bool AlarmQueue::is_wanted(const Entry& entry, Slot& slot) noexcept {
     if (slot.stamp != entry.stamp) return false;
     if (slot.alarm != WaitTable::Alarm::None) return true;
     slot.filed_in = 0;
@@ -94,7 +94,7 @@ WEFT_NOINLINE void AlarmQueue::drop_unwanted() noexcept {
     });
 }
 
-WEFT_ALWAYS_INLINE inline void AlarmQueue::list_as_due(Slot& slot, std::uint32_t index) noexcept {
+WEFT_ALWAYS_INLINE void AlarmQueue::list_as_due(Slot& slot, std::uint32_t index) noexcept {
     WEFT_ASSERT(due_count_ < due_room_);
     Due& due = due_[due_count_++];
     due.key = slot.key;

@@ -28,6 +28,9 @@ public:
         std::uint64_t filed_in = 0;   // the id of the queue that has that entry, or 0
     };
 
+    explicit WaitTable(Heap* heap) noexcept : slots_(heap) {}
+
+    [[nodiscard]] Heap* heap() const noexcept { return slots_.get_allocator().source; }
     [[nodiscard]] std::size_t size() const noexcept { return slots_.size(); }
     [[nodiscard]] std::size_t capacity() const noexcept { return slots_.capacity(); }
     [[nodiscard]] bool full() const noexcept { return free_ == none; }
@@ -78,7 +81,7 @@ public:
 private:
     static constexpr std::uint32_t none = ~std::uint32_t{0};
 
-    std::vector<Slot> slots_;
+    Vector<Slot> slots_;
     std::uint32_t free_ = none;
     std::uint64_t last_queue_id_ = 0;
     std::uint64_t last_ticket_ = 0;
@@ -246,7 +249,7 @@ private:
     std::size_t next_ = 0;
     std::size_t due_count_ = 0;
     std::size_t due_room_ = 0;
-    std::unique_ptr<Due[]> due_;
+    Array<Due> due_;
     std::uint64_t base_ = 0;
     std::uint64_t collected_ = 0;
     std::size_t filed_ = 0;     // entries, wanted or not
@@ -254,8 +257,8 @@ private:
     std::uint32_t free_ = none;
     bool due_is_jumbled_ = false;
     std::uint32_t entries_used_ = 0;  // No block beyond these has been used yet.
-    std::unique_ptr<Entry[]> entries_;
-    std::unique_ptr<Bucket[]> buckets_;                // level after level
+    Array<Entry> entries_;
+    Array<Bucket> buckets_;                            // level after level
     std::array<std::uint64_t, level_count> filled_{};  // bit n: that level's bucket n is not empty
 };
 

@@ -30,6 +30,11 @@ void Backlog::outlive_source() noexcept {
     destroyed_objects::note_destroyed(site_of_source(source), one_listener);
 }
 
+Heap* heap_of(const Waker& waker) noexcept {
+    const Registration* wait = OpenWait::registration_of(waker);
+    return wait != nullptr ? wait->task->core->heap : current_heap();
+}
+
 void keep_backlog(std::unique_ptr<Backlog> backlog) noexcept {
     if (Task* listener = this_thread().running) give(*backlog.release(), *listener);
 }

@@ -78,10 +78,10 @@ void Clocks::hold_real(bool held) noexcept {
 
 double Clocks::real_now() const noexcept { return real_held_ ? real_lead_ : steady_seconds() + real_lead_; }
 
-Phase Phases::add(std::string name) {
+Phase Phases::add(std::string_view name) {
     const auto index = static_cast<std::uint32_t>(built_in + added_.size());
     if (index > UINT16_MAX) throw LimitError("weft: a scheduler may have at most 65536 phases.");
-    added_.push_back({std::move(name), Phase::Update});
+    added_.push_back({String(name, added_.get_allocator()), Phase::Update});
     return at(index);
 }
 
@@ -94,7 +94,8 @@ std::string_view Phases::name_of(Phase phase) const {
     constexpr std::array<std::string_view, built_in> names{"FixedUpdate", "Update", "LateUpdate",
                                                            "EndOfFrame"};
     const std::uint32_t index = checked_index_of(phase);
-    return index < built_in ? names[index] : std::next(added_.begin(), index - built_in)->name;
+    return index < built_in ? names[index]
+                            : std::string_view(std::next(added_.begin(), index - built_in)->name);
 }
 
 void Phases::note_run(Phase phase, Phase last_built_in) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/memory.hpp>
 #include <weft/time.hpp>
 
 #include <algorithm>
@@ -119,12 +120,12 @@ private:
 class Phases {
 public:
     struct Added {
-        std::string name;
+        String name;
         Phase follows;  // the built-in phase after which the engine last ran it
     };
     static constexpr std::uint32_t built_in = 4;
 
-    explicit Phases(std::uint32_t scheduler) noexcept : scheduler_(scheduler) {}
+    Phases(std::uint32_t scheduler, Heap* heap) noexcept : scheduler_(scheduler), added_(heap) {}
 
     static constexpr std::uint32_t index_of(Phase phase) noexcept { return phase.index_; }
     static constexpr bool is_built_in(Phase phase) noexcept { return phase.scheduler_ == 0; }
@@ -132,8 +133,8 @@ public:
         return {index, index < built_in ? 0 : scheduler_};
     }
 
-    Phase add(std::string name);
-    [[nodiscard]] const std::list<Added>& added() const noexcept { return added_; }
+    Phase add(std::string_view name);
+    [[nodiscard]] const std::list<Added, Allocator<Added>>& added() const noexcept { return added_; }
 
     // These throw UsageError for another scheduler's phase.
     [[nodiscard]] std::uint32_t checked_index_of(Phase phase) const;
@@ -142,7 +143,7 @@ public:
 
 private:
     std::uint32_t scheduler_;
-    std::list<Added> added_;  // A list, so that the names never move.
+    std::list<Added, Allocator<Added>> added_;  // A list, so that the names never move.
 };
 
 }  // namespace weft::detail

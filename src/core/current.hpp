@@ -104,7 +104,7 @@ inline Task& running_task(const char* action, const ThreadState& thread = this_t
 [[noreturn]] void refuse_in_hook(const char* action, const Task& self);
 
 // The same, for what only its script may do: not an observer or a wait object, which also run on its stack.
-WEFT_ALWAYS_INLINE inline Task& acting_task(const char* action, const ThreadState& thread = this_thread()) {
+WEFT_ALWAYS_INLINE Task& acting_task(const char* action, const ThreadState& thread = this_thread()) {
     Task& self = running_task(action, thread);
     if (self.is(RunState::CannotWait)) refuse_in_hook(action, self);
     return self;
@@ -117,10 +117,17 @@ Scheduler*& default_scheduler() noexcept;
 GeneratorState* innermost_generator() noexcept;
 
 // The scheduler with this id, if the caller is one of its coroutines or callbacks.
-WEFT_ALWAYS_INLINE inline Core* core_under_way(std::uint32_t id, const ThreadState& thread) noexcept {
+WEFT_ALWAYS_INLINE Core* core_under_way(std::uint32_t id, const ThreadState& thread) noexcept {
     if (thread.running != nullptr && thread.running->core->id == id) [[likely]]
         return thread.running->core;
     return thread.callback != nullptr && thread.callback->core.id == id ? &thread.callback->core : nullptr;
+}
+
+// The scheduler with this id, if the caller may use it directly.
+inline Core* core_at_hand(std::uint32_t id) noexcept {
+    if (Core* core = core_under_way(id, this_thread())) return core;
+    Core* here = id != 0 ? Inbox::find_here(id) : nullptr;
+    return here != nullptr && !here->has_moved() ? here : nullptr;
 }
 
 // The calling coroutine, if there is one.

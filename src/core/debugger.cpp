@@ -3,6 +3,13 @@
 
 #include <cstddef>
 
+#ifdef _MSC_VER
+
+// The layout is for gdb, which cannot read this ABI's debug information.
+void weft::detail::describe_layout_once() noexcept {}
+
+#else
+
 // The types have no virtual bases, so their offsets are constants.
 WEFT_ALLOW_OFFSETOF
 
@@ -18,6 +25,13 @@ WEFT_USED WeftDebugFact weft_debug_layout[48];
 
 namespace weft::detail {
 namespace {
+
+// The script reads a String as it would a std::string.
+#ifdef __GLIBCXX__
+constexpr std::size_t allocator_before_text = sizeof(Allocator<char>);
+#else
+constexpr std::size_t allocator_before_text = 0;
+#endif
 
 template <class Base, class Derived>
 std::uintptr_t offset_of_base() noexcept {
@@ -45,7 +59,7 @@ bool describe_layout() noexcept {
         {"task.id", offsetof(Task, id)},
         {"task.stack", offsetof(Task, fiber.stack)},
         {"result.task", offsetof(Result, task)},
-        {"result.name", offsetof(Result, name)},
+        {"result.name", offsetof(Result, name) + allocator_before_text},
         {"result.started_at", offsetof(Result, started_at)},
         {"wait.size", sizeof(Registration)},
         {"wait.trigger", offsetof(Registration, trigger)},
@@ -78,3 +92,5 @@ bool describe_layout() noexcept {
 void describe_layout_once() noexcept { [[maybe_unused]] static const bool done = describe_layout(); }
 
 }  // namespace weft::detail
+
+#endif

@@ -22,11 +22,10 @@ const char* message_of(const std::exception_ptr& error) noexcept {
     }
 }
 
-const std::string& owner_name_of(const ErrorOrigin& origin) noexcept {
-    static const Immortal<std::string> none;
+// The text is followed by a zero.
+std::string_view owner_name_of(const ErrorOrigin& origin) noexcept {
     if (origin.owner != nullptr) return named_owner_of(*origin.owner).name;
-    const bool known = origin.result != nullptr && origin.result->owner_name != nullptr;
-    return known ? *origin.result->owner_name : none.value;
+    return origin.result != nullptr ? std::string_view(origin.result->owner_name) : "";
 }
 
 ErrorReport make_report(const ErrorOrigin& origin, const std::exception_ptr& error) {
@@ -47,7 +46,7 @@ ErrorReport make_report(const ErrorOrigin& origin, const std::exception_ptr& err
 void print_error(const ErrorOrigin& origin, const std::exception_ptr& error) noexcept {
     const Result* from = origin.result;
     const char* message = message_of(error);
-    const char* owner = owner_name_of(origin).c_str();
+    const char* owner = owner_name_of(origin).data();
     const char* of = owner[0] != '\0' ? " of '" : "";
     const char* end = owner[0] != '\0' ? "'" : "";
     if (from != nullptr && !from->name.empty()) {
@@ -132,12 +131,7 @@ ErrorSink ErrorSink::current() noexcept {
 }
 
 void ErrorSink::report(const char* source, const std::exception_ptr& error) const noexcept {
-    detail::Core* core = detail::core_under_way(scheduler_, detail::this_thread());
-    if (core == nullptr && scheduler_ != 0) {
-        detail::Core* here = detail::Inbox::find_here(scheduler_);
-        if (here != nullptr && !here->has_moved()) core = here;
-    }
-    if (core != nullptr) return core->report({source}, error);
+    if (detail::Core* core = detail::core_at_hand(scheduler_)) return core->report({source}, error);
     try {
         if (detail::Inbox::report(scheduler_, source, error)) return;
     } catch (const std::bad_alloc&) {  // Printing it is all that is left.

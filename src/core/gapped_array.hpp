@@ -1,8 +1,9 @@
 #pragma once
 
+#include <weft/detail/memory.hpp>
+
 #include <algorithm>
 #include <cstdint>
-#include <vector>
 
 namespace weft::detail {
 
@@ -17,6 +18,8 @@ struct Keyed {
 template <class Entry>
 class GappedArray {
 public:
+    explicit GappedArray(Heap* heap) noexcept : entries_(heap) {}
+
     [[nodiscard]] bool empty() const noexcept { return entries_.size() == gaps_; }
 
     void add(const Entry& entry) {
@@ -56,7 +59,7 @@ private:
         gaps_ = 0;
     }
 
-    std::vector<Entry> entries_;
+    Vector<Entry> entries_;
     std::size_t gaps_ = 0;
     unsigned readers_ = 0;
 };

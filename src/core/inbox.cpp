@@ -14,7 +14,7 @@ List<Inbox>& registry() noexcept {
 
 constinit std::atomic<std::uint64_t> Inbox::epoch_{1};
 
-Inbox::Inbox(Core& core) : core_(core) {
+Inbox::Inbox(Core& core) : core_(core), woken_slots_(core.heap), woken_tickets_(core.heap) {
     const auto lock = lock_registry();
     registry().push_back(*this);
 }
@@ -27,9 +27,7 @@ void Inbox::close() noexcept {
         ++epoch_;
         letters.swap(letters_);
     }
-    for (const Letter& letter : letters) {
-        if (letter.error != nullptr) core_.report({letter.source}, letter.error);
-    }
+    for (Letter& letter : letters) open(letter, true);
 }
 
 void Inbox::rehome(FunctionRef<void()> change) noexcept {
@@ -78,13 +76,23 @@ void Inbox::wake(std::uint32_t id, std::uint32_t slot, std::uint64_t ticket) noe
     inbox->has_mail_.store(true, std::memory_order_release);
 }
 
-bool Inbox::report(std::uint32_t id, const char* source, const std::exception_ptr& error) {
+bool Inbox::add_letter(std::uint32_t id, Letter& letter) {
     const auto lock = lock_registry();
     Inbox* inbox = with_id(id);
     if (inbox == nullptr) return false;
-    inbox->letters_.push_back({nullptr, source, error});
+    inbox->letters_.push_back(std::move(letter));
     inbox->has_mail_.store(true, std::memory_order_release);
     return true;
+}
+
+bool Inbox::report(std::uint32_t id, const char* source, const std::exception_ptr& error) {
+    Letter letter{nullptr, source, error};
+    return add_letter(id, letter);
+}
+
+bool Inbox::send(std::uint32_t id, const std::function<void()>& function) {
+    Letter letter{function, "a C++20 coroutine", nullptr, true};
+    return add_letter(id, letter);
 }
 
 void Inbox::post(std::function<void()> function) {
@@ -112,14 +120,16 @@ void Inbox::deliver_mail() {
         }
         woken_slots_.clear();
     }
-    for (Letter& letter : letters) {
-        try {
-            if (letter.error == nullptr && !core_.is_doomed()) letter.function();
-        } catch (...) {
-            letter.error = std::current_exception();
-        }
-        if (letter.error != nullptr) core_.report({letter.source}, letter.error);
+    for (Letter& letter : letters) open(letter, core_.is_doomed());
+}
+
+void Inbox::open(Letter& letter, bool is_closing) noexcept {
+    try {
+        if (letter.error == nullptr && (letter.must_run || !is_closing)) letter.function();
+    } catch (...) {
+        letter.error = std::current_exception();
     }
+    if (letter.error != nullptr) core_.report({letter.source}, letter.error);
 }
 
 }  // namespace weft::detail

@@ -2,6 +2,7 @@
 
 #include <weft/detail/function_ref.hpp>
 #include <weft/detail/list.hpp>
+#include <weft/detail/memory.hpp>
 
 #include <atomic>
 #include <exception>
@@ -43,6 +44,8 @@ public:
     // scheduler's own thread takes effect at once.
     static void wake(std::uint32_t id, std::uint32_t slot, std::uint64_t ticket) noexcept;
     static bool report(std::uint32_t id, const char* source, const std::exception_ptr& error);
+    // Unlike a posted function, this one is run even if the scheduler is destroyed first.
+    static bool send(std::uint32_t id, const std::function<void()>& function);
 
     // For a debugger or a crash handler, which cannot take the lock.
     static const List<Inbox>& all_unlocked() noexcept;
@@ -66,10 +69,13 @@ private:
         std::function<void()> function;
         const char* source = "a posted function";
         std::exception_ptr error{};
+        bool must_run = false;
     };
 
     static Inbox* with_id(std::uint32_t id) noexcept;
     static Core* find(std::uint32_t id, bool only_here) noexcept;
+    static bool add_letter(std::uint32_t id, Letter& letter);
+    void open(Letter& letter, bool is_closing) noexcept;
     void deliver_mail();
 
     // This grows whenever a scheduler ends or leaves its thread, which makes every Found stale.
@@ -78,8 +84,8 @@ private:
     Core& core_;
     std::atomic<bool> has_mail_{false};
     std::vector<Letter> letters_;
-    std::vector<std::uint32_t> woken_slots_;
-    std::vector<std::uint64_t> woken_tickets_;  // by slot; 0 for none
+    Vector<std::uint32_t> woken_slots_;
+    Vector<std::uint64_t> woken_tickets_;  // by slot; 0 for none
 };
 
 }  // namespace weft::detail

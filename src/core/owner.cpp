@@ -72,9 +72,9 @@ void Owner::stop_all_coroutines() {
 
 std::size_t Owner::coroutine_count() const noexcept { return state_ != nullptr ? state_->task_count : 0; }
 
-void Owner::set_name(std::string name) {
+void Owner::set_name(const std::string& name) {
     OwnerState& named = checked_state();
-    named.name = std::move(name);
+    named.name = std::string_view(name);
     if (named.enclosing != nullptr) ++named.core->owners_epoch;
 }
 

@@ -8,9 +8,18 @@ namespace weft {
 namespace detail {
 namespace {
 
-NamedLock& lock_named(const std::string& id) {
+// Adds one, made from `arguments`, if there is none.
+template <class T>
+T& entry_named(ByName<T>& all, std::string_view name, auto... arguments) {
+    const auto found = all.find(name);
+    return (found != all.end() ? found
+                               : all.try_emplace(String(name, all.get_allocator()), arguments...).first)
+        ->second;
+}
+
+NamedLock& lock_named(std::string_view id) {
     auto& locks = this_thread().running->owner->names().locks;
-    NamedLock& lock = locks[id];
+    NamedLock& lock = entry_named(locks, id);
     lock.locks = &locks;
     return lock;
 }
@@ -50,7 +59,7 @@ void LockTicket::acquire() {
 void LockTicket::leave() noexcept {
     claim_.give_back();
     claim_.coroutine = {};
-    if (--lock_.tickets == 0) lock_.locks->erase(lock_.locks->find(options_.id));
+    if (--lock_.tickets == 0) lock_.locks->erase(lock_.locks->find(std::string_view(options_.id)));
 }
 
 namespace {
@@ -59,7 +68,7 @@ namespace {
 constexpr std::size_t most_searched = 16;
 
 // The ids, oldest first, of those that had this name when they were listed.
-std::vector<std::uint64_t>* listed_ids(OwnerState& owner, std::string_view name) {
+Vector<std::uint64_t>* listed_ids(OwnerState& owner, std::string_view name) {
     OwnerNames& names = owner.names();
     if (names.id_count > 2 * owner.task_count) {
         names.ids.clear();
@@ -70,21 +79,22 @@ std::vector<std::uint64_t>* listed_ids(OwnerState& owner, std::string_view name)
         oldest_new = std::exchange(task, owner.tasks.before(*task));
     }
     for (const Task* task = oldest_new; task != nullptr; task = owner.tasks.after(*task)) {
-        if (!task->result->name.empty()) names.ids[task->result->name].push_back(task->id);
+        if (!task->result->name.empty())
+            entry_named(names.ids, task->result->name, heap_of(owner)).push_back(task->id);
         ++names.id_count;
         names.newest_id = task->id;
     }
-    const auto found = names.ids.find(std::string(name));
+    const auto found = names.ids.find(name);
     return found != names.ids.end() ? &found->second : nullptr;
 }
 
-std::vector<Coroutine<>> coroutines_named(OwnerState& owner, std::string_view name) {
-    std::vector<Coroutine<>> named;
+Vector<Coroutine<>> coroutines_named(OwnerState& owner, std::string_view name) {
+    Vector<Coroutine<>> named(heap_of(owner));
     if (owner.task_count <= most_searched) {
         for (const Task& task : owner.tasks) {
             if (task.result->name == name) named.push_back(task.result->handle());
         }
-    } else if (std::vector<std::uint64_t>* ids = listed_ids(owner, name)) {
+    } else if (Vector<std::uint64_t>* ids = listed_ids(owner, name)) {
         for (const std::uint64_t id : *ids) {
             if (const Task* task = owner.core->find(id)) named.push_back(task->result->handle());
         }
@@ -109,8 +119,8 @@ void refuse_argument_type(std::string_view name, std::size_t index) {
 
 }  // namespace detail
 
-void Owner::add_named(std::string name, detail::NamedScript script) {
-    checked_state().names().scripts.insert_or_assign(std::move(name), std::move(script));
+void Owner::add_named(std::string_view name, detail::NamedScript::Shared script) {
+    detail::entry_named(checked_state().names().scripts, name) = std::move(script);
 }
 
 WEFT_NOINLINE Coroutine<> Owner::start_named(std::string_view name, const detail::NamedArgument* arguments,
@@ -121,15 +131,16 @@ WEFT_NOINLINE Coroutine<> Owner::start_named(std::string_view name, const detail
         throw UsageError("weft: this owner has no coroutine named '" + std::string(name) +
                          "'. Add it with register_coroutine().");
     }
-    const detail::NamedScript script = found->second;  // The coroutine may replace it, or destroy this owner.
-    Coroutine<> started = script(owner, name, arguments, count);
+    const detail::NamedScript::Shared script =
+        found->second;  // The coroutine may replace it, or destroy this owner.
+    Coroutine<> started = script->start(script, owner, name, arguments, count);
     if (detail::Task* task = detail::task_of(started)) task->started_from = WEFT_RETURN_ADDRESS();
     return started;
 }
 
 bool Owner::stop_coroutine(std::string_view name) {
     if (state_ == nullptr || name.empty()) return false;
-    const std::vector<Coroutine<>> named = detail::coroutines_named(checked_state(), name);
+    const detail::Vector<Coroutine<>> named = detail::coroutines_named(checked_state(), name);
     for (const Coroutine<>& coroutine : named) coroutine.stop();
     return !named.empty();
 }

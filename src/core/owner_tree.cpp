@@ -55,10 +55,12 @@ void stop_the_inactive(Owners& owners) noexcept {
 // so adding to either end of a long chain is quick.
 bool is_beneath(const OwnerState& start, const OwnerState& wanted) {
     if (wanted.children.empty() && wanted.tasks.empty()) return &start == &wanted;
-    std::vector<const OwnerState*> above{&start};
-    std::vector<const OwnerState*> below{&wanted};
-    std::unordered_set<const OwnerState*> forks;
-    const auto pop = [](std::vector<const OwnerState*>& from) -> const OwnerState& {
+    using Node = const OwnerState*;
+    Heap* const heap = heap_of(wanted);
+    Vector<Node> above({&start}, heap);
+    Vector<Node> below({&wanted}, heap);
+    std::unordered_set<Node, std::hash<Node>, std::equal_to<>, Allocator<Node>> forks{Allocator<Node>(heap)};
+    const auto pop = [](Vector<Node>& from) -> const OwnerState& {
         const OwnerState& last = *from.back();
         from.pop_back();
         return last;
@@ -86,8 +88,10 @@ bool is_beneath(const OwnerState& start, const OwnerState& wanted) {
 
 }  // namespace
 
+Heap* heap_of(const OwnerState& owner) noexcept { return owner.name.get_allocator().source; }
+
 OwnerState& open_owner(Core& core, Task* enclosing) {
-    OwnerState& owner = core.spare_owners.make(core);
+    OwnerState& owner = core.spare_owners.make(core, core.heap);
     core.owners.push_back(owner);
     owner.id = ++core.last_owner_id;
     if (enclosing == nullptr) return owner;
@@ -102,8 +106,10 @@ OwnerState& open_owner(Core& core, Task* enclosing) {
 
 void close_owner(OwnerState& owner) noexcept {
     take_down_descendants(owner);
-    if (!owner.tasks.empty() && in_coroutine() && owner.enclosing == this_thread().running)
-        close_scope(owner);
+    if (owner.enclosing != nullptr && owner.enclosing == this_thread().running && in_coroutine()) {
+        if (!owner.tasks.empty()) close_scope(owner);
+        outwait_loans(*this_thread().running);
+    }
     stop_all(owner, Stop::Forced);
     take_down_descendants(owner);  // The unwinding may have brought more.
     owner.condition = nullptr;

@@ -13,7 +13,6 @@
 #include <weft/owner.hpp>
 
 #include <map>
-#include <unordered_map>
 
 namespace weft::detail {
 
@@ -40,20 +39,25 @@ struct RunCondition {
     std::uint64_t true_in_round = 0;
 };
 
+template <class T>
+using ByName = std::map<String, T, std::less<>, Allocator<std::pair<const String, T>>>;
+
 // A lock of Owner::start_locked(). It exists while any coroutine holds it or waits for it.
 struct NamedLock {
-    std::map<std::string, NamedLock, std::less<>>* locks = nullptr;  // its owner's
+    ByName<NamedLock>* locks = nullptr;  // its owner's
     Permits permit{1, "a named lock", true};
     std::size_t tickets = 0;
 };
 
 // What an owner knows by name. Most never need it.
-struct OwnerNames {
-    std::map<std::string, NamedScript, std::less<>> scripts;
-    std::map<std::string, NamedLock, std::less<>> locks;
+struct OwnerNames : OnHeap {
+    explicit OwnerNames(Heap* heap) : scripts(heap), locks(heap), ids(heap) {}
+
+    ByName<NamedScript::Shared> scripts;
+    ByName<NamedLock> locks;
 
     // Its coroutines' ids, some of them stale. This catches up when one is stopped by name.
-    std::unordered_map<std::string, std::vector<std::uint64_t>> ids;
+    ByName<Vector<std::uint64_t>> ids;
     std::size_t id_count = 0;
     std::uint64_t newest_id = 0;
 };
@@ -73,10 +77,13 @@ struct OwnerSkipNotes {
 
 // What lies behind an Owner, or a scope. A scheduler has one more, the root, for the coroutines that have no
 // owner.
-struct OwnerState : Link<InScopes>, Link<InParent>, Link<InCore>, Link<InWalk> {
-    explicit OwnerState(Core& scheduler) noexcept : core(&scheduler) {}
+struct OwnerState : Link<InScopes>, Link<InParent>, Link<InCore>, Link<InWalk>, OnHeap {
+    OwnerState(Core& scheduler, Heap* heap) noexcept : core(&scheduler), name(heap) {}
 
-    OwnerNames& names() { return *(names_ != nullptr ? names_ : names_ = std::make_unique<OwnerNames>()); }
+    OwnerNames& names() {
+        if (names_ == nullptr) names_.reset(new (heap_of(*this)) OwnerNames(heap_of(*this)));
+        return *names_;
+    }
 
     Core* core;  // null once the scheduler is gone
     List<Task, InOwner> tasks;
@@ -112,7 +119,7 @@ struct OwnerState : Link<InScopes>, Link<InParent>, Link<InCore>, Link<InWalk> {
     bool is_to_be_visited = false;
 
     std::uint64_t id = 0;
-    std::string name;
+    String name;
     BehaviourState* behaviour = nullptr;
     const OwnerState* known_owner = nullptr;  // See named_owner_of().
     std::uint64_t known_owner_epoch = 0;
@@ -130,10 +137,10 @@ public:
     SpareOwners& operator=(const SpareOwners&) = delete;
     ~SpareOwners() { shrink(0); }
 
-    OwnerState& make(Core& core) {
-        if (first_ == nullptr) return *new OwnerState(core);
+    OwnerState& make(Core& core, Heap* heap) {
+        if (first_ == nullptr) return *new (heap) OwnerState(core, heap);
         --count_;
-        return *new (std::exchange(first_, first_->next)) OwnerState(core);
+        return *::new (std::exchange(first_, first_->next)) OwnerState(core, heap);
     }
     void keep(OwnerState& owner) noexcept {
         owner.~OwnerState();
@@ -141,8 +148,7 @@ public:
         ++count_;
     }
     void shrink(std::size_t kept, std::size_t most = ~std::size_t{0}) noexcept {
-        for (; count_ > kept && most != 0; --count_, --most)
-            ::operator delete(std::exchange(first_, first_->next));
+        for (; count_ > kept && most != 0; --count_, --most) free_block(std::exchange(first_, first_->next));
     }
 
 private:

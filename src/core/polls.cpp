@@ -16,7 +16,7 @@ Entry& PollList<Entry>::poll_of(const Registration& wait) noexcept {
 template <class Entry>
 Entry& PollList<Entry>::add(const Registration& wait) {
     if (!being_asked_ && (!added_.empty() || gone_ > polls_.size() / 2 + 16)) tidy();
-    std::vector<Entry>& list = being_asked_ ? added_ : polls_;
+    Vector<Entry>& list = being_asked_ ? added_ : polls_;
     // Room is made now, so that tidy() cannot fail.
     const std::size_t total = polls_.size() + added_.size() + 1;
     if (being_asked_ && total > std::max(polls_.capacity(), larger_.capacity())) larger_.reserve(2 * total);
@@ -85,7 +85,7 @@ template <class Entry>
 void PollList<Entry>::tidy() noexcept {
     if (polls_.size() + added_.size() > polls_.capacity()) {
         larger_.assign(polls_.begin(), polls_.end());
-        polls_ = std::exchange(larger_, {});
+        polls_ = std::exchange(larger_, Vector<Entry>(table_->heap()));
     }
     std::size_t first_moved = polls_.size();
     polls_.insert(polls_.end(), added_.begin(), added_.end());

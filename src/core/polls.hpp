@@ -12,7 +12,8 @@ class PollList {
 public:
     using State = PollState;
 
-    explicit PollList(WaitTable& table) noexcept : table_(&table) {}
+    explicit PollList(WaitTable& table) noexcept
+        : polls_(table.heap()), added_(table.heap()), larger_(table.heap()), table_(&table) {}
 
     // A poll is awake unless it is gone, or asleep for a pause.
     [[nodiscard]] bool any_awake() const noexcept { return awake_ != 0; }
@@ -64,9 +65,9 @@ private:
         return last_asked != nullptr ? last_asked->ticket : asked_up_to_;
     }
 
-    std::vector<Entry> polls_;
-    std::vector<Entry> added_;   // those that came while polls_ was being asked
-    std::vector<Entry> larger_;  // room for both, if polls_ has none
+    Vector<Entry> polls_;
+    Vector<Entry> added_;   // those that came while polls_ was being asked
+    Vector<Entry> larger_;  // room for both, if polls_ has none
     WaitTable* table_;
     std::size_t awake_ = 0;
     std::size_t gone_ = 0;

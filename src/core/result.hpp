@@ -15,8 +15,8 @@ class ResultPool;
 
 // What handles point to: the part of a coroutine that outlives it. It is linked into its scheduler's list
 // while it has an error that is neither read nor reported.
-struct Result : ValueSlot, Link<Result> {
-    explicit Result(ResultPool& home) noexcept : pool(&home) {}
+struct Result : ValueSlot, Link<Result>, OnHeap {
+    Result(ResultPool& home, Heap* heap) noexcept : pool(&home), name(heap), owner_name(heap) {}
 
     static Result* of(const Coroutine<>& handle) noexcept { return handle.result_; }
     // `handle` must be empty.
@@ -40,10 +40,10 @@ struct Result : ValueSlot, Link<Result> {
     ResultPool* pool;
     SourceLocation started_at;
     std::exception_ptr error;
-    std::string name;
-    std::unique_ptr<std::string> owner_name;  // set only if it has failed
-    std::array<char, 48> file_copy;           // See copy_file_name().
-    LastLeftover left;                        // set only if `has_leftover`
+    String name;
+    String owner_name;               // set only if it has failed
+    std::array<char, 48> file_copy;  // See copy_file_name().
+    LastLeftover left;               // set only if `has_leftover`
 };
 
 // Null if the coroutine is done.
@@ -53,9 +53,9 @@ inline Task* task_of(const Coroutine<>& handle) noexcept {
 }
 
 // Recycles Results, so that a start need not allocate. It lasts until its scheduler and they are all gone.
-class ResultPool {
+class ResultPool : public OnHeap {
 public:
-    explicit ResultPool(Core& scheduler) noexcept : core(&scheduler) {}
+    ResultPool(Core& scheduler, Heap* its_heap) noexcept : core(&scheduler), heap(its_heap) {}
 
     // The one that take() will give. There must be a spare.
     [[nodiscard]] Result& next() const noexcept { return *free_; }
@@ -88,6 +88,7 @@ public:
     void orphan() noexcept;
 
     Core* core;  // null once the scheduler is gone
+    Heap* const heap;
 
 private:
     void add_spare();

@@ -95,7 +95,7 @@ FrameStep step_to(const Core& core, std::uint64_t frame, double time) {
 Scheduler::Scheduler() : Scheduler(SchedulerOptions{}) {}
 
 Scheduler::Scheduler(SchedulerOptions options)
-    : CoroutineStarter(nullptr), core_(new Core(*this, checked(std::move(options)))) {
+    : CoroutineStarter(nullptr), core_(Core::make(*this, checked(std::move(options)))) {
     state_ = &core_->root;
 }
 
@@ -181,9 +181,9 @@ void Scheduler::move_to_this_thread() {
 
 const SchedulerOptions& Scheduler::options() const noexcept { return core_->options; }
 
-Phase Scheduler::add_phase(std::string name) {
+Phase Scheduler::add_phase(const std::string& name) {
     core_->check_thread();
-    return core_->frame.phases.add(std::move(name));
+    return core_->frame.phases.add(name);
 }
 
 std::string_view Scheduler::phase_name(Phase phase) const { return core_->frame.phases.name_of(phase); }
@@ -264,8 +264,8 @@ void Scheduler::reserve(std::size_t count) {
 
 void Scheduler::trim() {
     core_->check_thread();
-    for (detail::StackPool& pool : core_->stacks) pool.trim();
-    detail::shared_stacks::trim();
+    core_->stacks->trim();
+    detail::shared_stacks::trim(core_->generator_stacks.get());
     core_->results->shrink(0);
     core_->spare_owners.shrink(0);
     if (!core_->is_entered()) core_->real_time.shrink(core_->task_count == 0);

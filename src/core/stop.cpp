@@ -87,7 +87,17 @@ void stop_all(Core& core) noexcept {
     --core.stopping;
 }
 
+void stop_the_others(Task& self) noexcept {
+    for (const Task* task = &self; task != nullptr; task = outer_task(*task)) {
+        if (task->owner->forced) stop_all(*task->owner, Stop::Forced);
+    }
+    if (!self.core->root.forced) return;
+    const CallbackScope scope(*self.core);
+    stop_each(self.core->tasks, Stop::Forced);
+}
+
 void force_stop_of_each(Core& core) noexcept {
+    core.root.forced = true;
     for_each_oldest_first(core.tasks, [](Task& task) {
         const ResultRef result(*task.result);
         stop(task, Stop::Forced);

@@ -38,7 +38,7 @@ List<TweenClaim>& TweenClaims::bucket_of(std::uintptr_t block) noexcept {
 }
 
 void TweenClaims::grow() {
-    std::vector<List<TweenClaim>> others(buckets_.empty() ? 64 : 2 * buckets_.size());
+    Vector<List<TweenClaim>> others(buckets_.empty() ? 64 : 2 * buckets_.size(), buckets_.get_allocator());
     buckets_.swap(others);
     for (List<TweenClaim>& bucket : others) {
         while (TweenClaim* claim = bucket.pop_front())

@@ -7,8 +7,6 @@
 #include <weft/start.hpp>
 #include <weft/tween.hpp>
 
-#include <vector>
-
 namespace weft::detail {
 
 // A coroutine's right to write the bytes of a value. It is empty once a newer tween has taken them.
@@ -21,6 +19,8 @@ struct TweenClaim : Link<TweenClaim> {
 // The claims of one scheduler, hashed by the block of memory in which each begins.
 class TweenClaims {
 public:
+    explicit TweenClaims(Heap* heap) noexcept : buckets_(heap) {}
+
     // Moves `claim` to these bytes, and empties every claim that lies within them.
     void take(TweenClaim& claim, std::uintptr_t address, std::size_t size);
     void drop(TweenClaim& claim) noexcept;
@@ -31,7 +31,7 @@ private:
     List<TweenClaim>& bucket_of(std::uintptr_t block) noexcept;
     void grow();
 
-    std::vector<List<TweenClaim>> buckets_;
+    Vector<List<TweenClaim>> buckets_;
     std::size_t count_ = 0;
 };
 

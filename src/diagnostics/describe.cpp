@@ -222,7 +222,8 @@ std::vector<OwnerInfo> Scheduler::owners() const {
         if (&named_owner_of(owner) != &owner) continue;
         detail::OwnerState* above = owner_above(owner);
         const std::uint64_t parent_id = above != nullptr ? named_owner_of(*above).id : 0;
-        all.push_back({owner.id, parent_id, owner.name, owner.active, owner.paused, owner.scale});
+        all.push_back(
+            {owner.id, parent_id, std::string(owner.name), owner.active, owner.paused, owner.scale});
     }
     return all;
 }

@@ -1,7 +1,7 @@
 # libbacktrace comes with GCC. Other compilers find its archive but not its header, which lies beside it.
 backtrace_archive = run_command(cpp.cmd_array(), '-print-file-name=libbacktrace.a', check: false).stdout().strip()
 backtrace_beside = fs.parent(backtrace_archive) / 'include/backtrace.h'
-foreach header : [backtrace_beside, 'backtrace.h']
+foreach header : is_msvc_abi ? [] : [backtrace_beside, 'backtrace.h']
   if cpp.has_header(header) and cpp.has_function('backtrace_syminfo', args: '-lbacktrace')
     weft_private_args += '-DWEFT_BACKTRACE_HEADER="@0@"'.format(header)
     weft_link_args += '-lbacktrace'

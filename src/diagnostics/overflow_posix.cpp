@@ -114,13 +114,14 @@ bool install() noexcept {
 }
 
 // This code may be in a plug-in that is being unloaded.
-WEFT_RUN_AT_UNLOAD void uninstall() {
+void uninstall() {
     for (std::size_t index = 0; index < signals.size(); ++index) {
         struct sigaction current {};
         if (sigaction(signals[index], nullptr, &current) != 0 || current.sa_sigaction != on_signal) continue;
         sigaction(signals[index], &host_actions[index], nullptr);
     }
 }
+WEFT_RUN_AT_UNLOAD(uninstall);
 
 }  // namespace
 }  // namespace detail

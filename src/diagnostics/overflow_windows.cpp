@@ -8,6 +8,8 @@
 
 #include <windows.h>
 
+#include <intrin.h>
+
 namespace weft {
 namespace {
 

@@ -4,8 +4,6 @@
 
 #include <weft/detail/process.hpp>
 
-#include <cxxabi.h>
-
 #ifdef WEFT_BACKTRACE_HEADER
 #include WEFT_BACKTRACE_HEADER
 #endif
@@ -13,6 +11,11 @@
 #include <windows.h>
 #else
 #include <dlfcn.h>
+#endif
+#ifdef _MSC_VER
+#include <dbghelp.h>
+#else
+#include <cxxabi.h>
 #endif
 
 #include <algorithm>
@@ -24,7 +27,7 @@
 namespace weft::detail {
 namespace {
 
-// What is known of an address. Names are still mangled.
+// What is known of an address. Names are still mangled, except in the MSVC ABI.
 struct Lookup {
     std::vector<CodePlace> calls;  // from debug information, innermost first
     std::string symbol;
@@ -79,6 +82,38 @@ Lookup look_up(std::uintptr_t address) {
     return found;
 }
 
+#elif defined(_MSC_VER)
+
+// DbgHelp keeps its state by process handle. With a handle of its own, weft leaves the game's use of it
+// alone.
+HANDLE open_symbols() noexcept {
+    HANDLE process = nullptr;
+    DuplicateHandle(GetCurrentProcess(), GetCurrentProcess(), GetCurrentProcess(), &process, 0, FALSE,
+                    DUPLICATE_SAME_ACCESS);
+    SymSetOptions(SymGetOptions() | SYMOPT_LOAD_LINES | SYMOPT_UNDNAME | SYMOPT_DEFERRED_LOADS);
+    SymInitialize(process, nullptr, TRUE);
+    return process;
+}
+
+Lookup look_up(std::uintptr_t address) {
+    const std::scoped_lock lock(process_mutex(Shared::Symbols));
+    static const HANDLE process = open_symbols();
+    if (SymGetModuleBase64(process, address) == 0) SymRefreshModuleList(process);
+
+    Lookup found;
+    const auto symbol = std::make_unique<SYMBOL_INFO_PACKAGE>();
+    symbol->si.SizeOfStruct = sizeof(SYMBOL_INFO);
+    symbol->si.MaxNameLen = MAX_SYM_NAME;
+    if (DWORD64 offset = 0; SymFromAddr(process, address, &offset, &symbol->si))
+        found.symbol = symbol->si.Name;
+    IMAGEHLP_LINE64 line{};
+    line.SizeOfStruct = sizeof(line);
+    if (DWORD offset = 0; SymGetLineFromAddr64(process, address, &offset, &line)) {
+        found.calls.push_back({line.FileName, static_cast<int>(line.LineNumber), {}});
+    }
+    return found;
+}
+
 #else
 
 Lookup look_up([[maybe_unused]] std::uintptr_t address) {
@@ -124,16 +159,20 @@ std::string module_and_offset(std::uintptr_t address) {
 }
 
 std::string demangled(const std::string& name) {
+#ifdef _MSC_VER
+    return name;
+#else
     if (!name.starts_with("_Z")) return name;  // Or a function named "f" would be taken for a type.
     const auto release = [](char* text) { std::free(text); };
     const std::unique_ptr<char, decltype(release)> text(
         abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr));
     const std::string_view readable = text != nullptr ? text.get() : name.c_str();
     return std::string(readable.substr(0, readable.find(" [clone ")));
+#endif
 }
 
 bool is_library_symbol(std::string_view name) {
-    if (name.ends_with("_fcontext")) return true;
+    if (name.ends_with("_fcontext") || name.starts_with("weft::") || name.starts_with("std::")) return true;
     if (!name.starts_with("_Z")) return false;
     // Past the marks of a local entity, a nested name and a member's qualifiers.
     name.remove_prefix(std::min(name.find_first_not_of("_ZNKRO"), name.size()));
@@ -174,19 +213,25 @@ std::vector<CodePlace> find_user_calls(std::uintptr_t address) {
 
     // Debug information gives a local function only its last name.
     if (!found.symbol.empty()) found.calls.back().function = found.symbol;
-    std::erase_if(found.calls, [](const CodePlace& call) { return is_library_file(call.file); });
+    // Microsoft's C++ library is known by its namespace, since its folder may have any name.
+    std::erase_if(found.calls, [](const CodePlace& call) {
+        return is_library_file(call.file) || call.function.starts_with("std::");
+    });
     for (CodePlace& call : found.calls) call.function = demangled(call.function);
     return std::move(found.calls);
 }
 
 }  // namespace
 
-bool is_library_file(std::string_view file) {
-    constexpr std::string_view this_file = __FILE__;
+bool is_library_file(std::string_view given) {
+    const auto with_slashes = [](std::string path) { return std::ranges::replace(path, '\\', '/'), path; };
+    const std::string path = with_slashes(std::string(given));
+    const std::string_view file = path;
+    const std::string own = with_slashes(__FILE__);
     // A unity build names its sources by the build folder's whole path, and its headers from there.
-    constexpr std::size_t relative = this_file.find("../") != this_file.npos ? this_file.find("../") : 0;
-    constexpr std::string_view sources =
-        this_file.substr(relative, this_file.rfind("diagnostics") - relative);
+    const std::size_t relative = own.find("../") != own.npos ? own.find("../") : 0;
+    const std::string_view sources =
+        std::string_view(own).substr(relative, own.rfind("diagnostics") - relative);
     const std::string_view folder = file.substr(0, file.rfind('/') + 1);
     const auto is_under = [folder](std::string_view root, std::initializer_list<std::string_view> parts) {
         return std::ranges::any_of(parts, [=](std::string_view part) {

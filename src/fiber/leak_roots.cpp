@@ -65,13 +65,14 @@ WEFT_NO_SANITIZE("address") void copy_words(const Frames& frames) {
 
 // This runs after the destructors of statics and before the leak check, which then finds the live frames'
 // words in a reachable block. To register whole stacks as roots would let dead frames hide real leaks.
-WEFT_RUN_AT_UNLOAD void show_to_leak_check() {
+void show_to_leak_check() {
     if (__sanitizer_start_switch_fiber == nullptr) return;
     const std::scoped_lock lock(process_mutex(Shared::Sanitizers));
     for (const auto& [low, frames] : roots().stacks) {
         if (frames.begin != nullptr) copy_words(frames);
     }
 }
+WEFT_RUN_AT_UNLOAD(show_to_leak_check);
 
 }  // namespace
 

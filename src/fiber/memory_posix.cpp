@@ -24,6 +24,7 @@ namespace {
 
 // MADV_GUARD_INSTALL, from Linux 6.13: a guard that lives in the page tables and splits no mapping.
 constexpr int guard_install = 102;
+constexpr int guard_remove = 103;
 
 constexpr int usable = PROT_READ | PROT_WRITE;
 
@@ -170,16 +171,38 @@ void release(const Reservation& reservation) noexcept {
 }
 
 void prepare_stack(Reservation& reservation, std::byte* low, std::size_t size) {
-    std::byte* guard = low - guard_size;
+    std::byte* below = low - guard_size;
     if (reservation.one_mapping) {
         // The advice is refused on locked memory, where mprotect still works.
-        if (madvise(guard, guard_size, guard_install) == 0) return;
-        if (mprotect(guard, guard_size, PROT_NONE) != 0) refuse("guard a stack", {});
+        if (madvise(below, guard_size, guard_install) == 0) return;
+        if (mprotect(below, guard_size, PROT_NONE) != 0) refuse("guard a stack", {});
     } else if (mprotect(low, size, usable) != 0) {
         refuse("make a stack writable", {.writable = size});
     }
     ++reservation.mapped_stacks;
     ++mapped_stacks;
+}
+
+void guard(std::byte* start) noexcept {
+    if (guards_take_mappings() || madvise(start, guard_size, guard_install) != 0)
+        mprotect(start, guard_size, PROT_NONE);
+}
+
+void unguard(std::byte* start) noexcept {
+    if (!guards_take_mappings()) madvise(start, guard_size, guard_remove);
+    mprotect(start, guard_size, usable);
+}
+
+std::size_t resident_bytes(const std::byte* start, std::size_t size) noexcept {
+    const std::size_t page = page_size();
+    std::array<unsigned char, 2048> flags{};
+    std::size_t pages = 0;
+    for (std::size_t done = 0; done < size; done += flags.size() * page) {
+        const std::size_t span = std::min(size - done, flags.size() * page);
+        if (!find_resident(mincore, start + done, span, flags.data())) continue;
+        for (std::size_t index = 0; index != span / page; ++index) pages += flags[index] & 1U;
+    }
+    return pages * page;
 }
 
 void discard(std::byte* start, std::size_t size) noexcept {

@@ -91,6 +91,26 @@ void prepare_stack(Reservation& /*reservation*/, std::byte* low, std::size_t siz
     }
 }
 
+void guard(std::byte* start) noexcept {
+    DWORD before = 0;
+    VirtualProtect(start, guard_size, PAGE_NOACCESS, &before);
+}
+
+void unguard(std::byte* start) noexcept {
+    DWORD before = 0;
+    VirtualProtect(start, guard_size, PAGE_READWRITE, &before);
+}
+
+std::size_t resident_bytes(const std::byte* start, std::size_t size) noexcept {
+    std::size_t bytes = 0;
+    MEMORY_BASIC_INFORMATION run;
+    for (std::size_t done = 0; done < size && VirtualQuery(start + done, &run, sizeof run) != 0;
+         done += run.RegionSize) {
+        if (run.State == MEM_COMMIT) bytes += std::min<std::size_t>(run.RegionSize, size - done);
+    }
+    return bytes;
+}
+
 // Boost.Context keeps both fields from one switch to the next, but begins with the whole stack as committed.
 void begin_on_stack(std::byte* low, std::size_t size) noexcept {
     constexpr std::size_t deallocation_stack = sizeof(void*) == 8 ? 0x1478 : 0xE0C;  // its place in the TEB

@@ -46,6 +46,8 @@ void tell_valgrind(const std::byte* low, std::size_t size, bool mapped) noexcept
     } else {
         const unsigned id = ids.value.extract(low).mapped();
         VALGRIND_STACK_DEREGISTER(id);
+        VALGRIND_MAKE_MEM_UNDEFINED(low - memory::guard_size,
+                                    memory::guard_size + size);  // It may be the game's.
     }
 }
 

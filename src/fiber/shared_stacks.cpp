@@ -5,6 +5,7 @@
 #include <weft/detail/process.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 #include <new>
 
 namespace weft::detail::shared_stacks {
@@ -17,24 +18,26 @@ StackPools& pools() noexcept {
 }
 
 // Or a plug-in would leave these stacks behind each time that it is reloaded.
-WEFT_RUN_AT_UNLOAD void free_pools() {
+void free_pools() {
     const std::scoped_lock lock(process_mutex(Shared::Stacks));
-    if (newest_lease == nullptr) pools() = {};
+    if (newest_lease == nullptr) pools().clear();
 }
+WEFT_RUN_AT_UNLOAD(free_pools);
 
 }  // namespace
 
 Lease* newest_lease = nullptr;
 
-Lease& acquire(std::size_t size, const Context& driver) {
+Lease& acquire(const std::shared_ptr<StackPools>& from, std::size_t size, const Context& driver) {
     const std::scoped_lock lock(process_mutex(Shared::Stacks));
-    const Stack stack = pools().of_size(size).acquire();
-    auto* lease = new (stack.top() - sizeof(Lease)) Lease{stack, &driver, nullptr, newest_lease};
+    const Stack stack = (from != nullptr ? *from : pools()).of_size(size).acquire();
+    auto* lease = new (stack.top() - sizeof(Lease)) Lease{stack, &driver, nullptr, newest_lease, from};
     if (newest_lease != nullptr) newest_lease->newer = lease;
     return *(newest_lease = lease);
 }
 
-void release(const Lease& lease) noexcept {
+void release(Lease& lease) noexcept {
+    const std::shared_ptr<StackPools> kept = std::move(lease.pools);
     const std::scoped_lock lock(process_mutex(Shared::Stacks));
     (lease.newer != nullptr ? lease.newer->older : newest_lease) = lease.older;
     if (lease.older != nullptr) lease.older->newer = lease.newer;
@@ -43,9 +46,10 @@ void release(const Lease& lease) noexcept {
     pool.decay();  // There are no frames here to count.
 }
 
-void trim() noexcept {
+void trim(StackPools* more) noexcept {
     const std::scoped_lock lock(process_mutex(Shared::Stacks));
-    for (StackPool& pool : pools()) pool.trim();
+    pools().trim();
+    if (more != nullptr) more->trim();
 }
 
 std::vector<Use> in_use() {

@@ -5,7 +5,8 @@
 
 #include <vector>
 
-// Stacks that belong to no scheduler. Any thread may call these.
+// The stacks of generators. They come from the pools of the process, or of a scheduler that uses the game's
+// memory. One lock guards all of those, so any thread may call these.
 namespace weft::detail::shared_stacks {
 
 struct Use {
@@ -19,11 +20,13 @@ struct alignas(16) Lease {
     const Context* driver;
     Lease* newer;
     Lease* older;
+    std::shared_ptr<StackPools> pools;  // null for those of the process
 };
 
-Lease& acquire(std::size_t size, const Context& driver);
-void release(const Lease& lease) noexcept;
-void trim() noexcept;
+Lease& acquire(const std::shared_ptr<StackPools>& from, std::size_t size, const Context& driver);
+void release(Lease& lease) noexcept;
+// Those of the process, and `more` if that is not null.
+void trim(StackPools* more) noexcept;
 
 // In order of address.
 std::vector<Use> in_use();

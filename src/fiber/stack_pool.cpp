@@ -45,18 +45,40 @@ std::size_t stride_for(std::size_t requested) {
 void Stack::discard_below(const void* address) const noexcept {
     constexpr std::size_t red_zone = 256;
     const auto offset = static_cast<std::size_t>(static_cast<const std::byte*>(address) - low);
-    if (offset < red_zone + memory::page_size()) return;
+    if (offset < red_zone + memory::page_size() || chunk->pool->borrows()) return;
     memory::discard(low, (offset - red_zone) / memory::page_size() * memory::page_size());
 }
 
-StackPool::StackPool(std::size_t requested_size)
-    : requested_size_(checked(requested_size)),
+// A game's resource is asked for one stack at a time, so that its budget counts no more than is used.
+StackPool::StackPool(std::size_t requested_size, StackSource source)
+    : free_(source.heap),
+      resource_(source.resource),
+      requested_size_(checked(requested_size)),
       size_(stride_for(requested_size) - guard_size),
       stride_(size_ + guard_size),
-      per_chunk_(std::clamp<std::size_t>(chunk_budget / stride_, 1, 64)) {}
+      per_chunk_(borrows() ? 1 : std::clamp<std::size_t>(chunk_budget / stride_, 1, 64)),
+      chunks_(source.heap),
+      roomy_(source.heap) {}
 
 StackPool::~StackPool() {
     for (const StackChunk& chunk : chunks_) unmap(chunk);
+}
+
+std::size_t StackPool::held_bytes() const noexcept {
+    std::size_t count = 0;
+    for (const StackChunk& chunk : chunks_)
+        count += per_chunk_ - static_cast<std::size_t>(std::popcount(chunk.cold));
+    return count * stride_;
+}
+
+std::size_t StackPool::resident_bytes() const noexcept {
+    std::size_t bytes = 0;
+    for (const StackChunk& chunk : chunks_) {
+        if (chunk.memory.base != nullptr)
+            bytes +=
+                memory::resident_bytes(chunk.memory.base + guard_size, stride_ * per_chunk_ - guard_size);
+    }
+    return bytes;
 }
 
 StackChunk& StackPool::add_chunk() {
@@ -75,13 +97,18 @@ Stack StackPool::stack_of(StackChunk& chunk, std::size_t index) const noexcept {
 
 Stack StackPool::acquire_cold() {
     StackChunk& chunk = roomy_.empty() ? add_chunk() : *roomy_.back();
-    if (chunk.memory.base == nullptr) chunk.memory = memory::reserve(stride_ * per_chunk_);
+    if (chunk.memory.base == nullptr && borrows()) {
+        chunk.memory = {static_cast<std::byte*>(allocate_from(resource_, stride_, memory::page_size())),
+                        stride_};
+    } else if (chunk.memory.base == nullptr) {
+        chunk.memory = memory::reserve(stride_ * per_chunk_);
+    }
 
     const auto index = static_cast<std::uint32_t>(std::countr_zero(chunk.cold));
     const std::uint64_t bit = std::uint64_t{1} << index;
     const Stack stack = stack_of(chunk, index);
     if ((chunk.prepared & bit) == 0) {
-        memory::prepare_stack(chunk.memory, stack.low, size_);
+        prepare(chunk, stack);
         chunk.prepared |= bit;
         sanitizers::stack_mapped(stack.low, size_);
     }
@@ -90,13 +117,25 @@ Stack StackPool::acquire_cold() {
     return stack;
 }
 
+void StackPool::prepare(StackChunk& chunk, const Stack& stack) const {
+    if (!borrows()) return memory::prepare_stack(chunk.memory, stack.low, size_);
+    // A leak checker would read the guard, as it does all of a block from the heap.
+    if (!sanitizers::active()) memory::guard(chunk.memory.base);
+    // What the memory's last user has left would count as depth.
+    const sanitizers::Unchecked reading_leftovers;
+    const std::size_t dirty = memory::used_depth(stack.low, size_);
+    std::fill_n(stack.high() - dirty, dirty, std::byte{});
+}
+
 void StackPool::unmap(const StackChunk& chunk) const noexcept {
     if (chunk.memory.base == nullptr) return;
     for (std::uint64_t left = chunk.prepared; left != 0; left &= left - 1) {
         const auto index = static_cast<std::size_t>(std::countr_zero(left));
         sanitizers::stack_unmapped(chunk.memory.base + index * stride_ + guard_size, size_);
     }
-    memory::release(chunk.memory);
+    if (!borrows()) return memory::release(chunk.memory);
+    memory::unguard(chunk.memory.base);
+    give_back(resource_, chunk.memory.base, stride_, memory::page_size());
 }
 
 void StackPool::reserve(std::size_t count) {

@@ -2,10 +2,11 @@
 
 #include "fiber/memory.hpp"
 
+#include <weft/detail/memory.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <list>
-#include <vector>
 
 namespace weft::detail {
 
@@ -39,18 +40,31 @@ struct Stack {
     void discard_below(const void* address) const noexcept;
 };
 
+// Where a pool gets its own records, and its stacks. Null stands for operator new, and for the operating
+// system.
+struct StackSource {
+    Heap* heap = nullptr;
+    std::pmr::memory_resource* resource = nullptr;
+};
+
 // Guarded, lazily committed stacks of one size.
 class StackPool {
 public:
     static constexpr std::size_t largest_size = std::size_t{1} << 30;
 
     // Throws std::invalid_argument below a page, and LimitError above largest_size.
-    explicit StackPool(std::size_t requested_size);
+    explicit StackPool(std::size_t requested_size, StackSource source = {});
     StackPool(const StackPool&) = delete;
     StackPool& operator=(const StackPool&) = delete;
     ~StackPool();
 
     [[nodiscard]] std::size_t requested_size() const noexcept { return requested_size_; }
+
+    // Whether its stacks are the game's memory, whose pages are not weft's to give back.
+    [[nodiscard]] bool borrows() const noexcept { return resource_ != nullptr; }
+    // Of the stacks that are in use or warm, with their guards.
+    [[nodiscard]] std::size_t held_bytes() const noexcept;
+    [[nodiscard]] std::size_t resident_bytes() const noexcept;
 
     [[nodiscard]] bool has_free() const noexcept { return warm_ != 0; }
     [[nodiscard]] std::size_t free_count() const noexcept { return warm_; }
@@ -94,21 +108,24 @@ private:
     Stack stack_of(StackChunk& chunk, std::size_t index) const noexcept;
     Stack acquire_cold();
     StackChunk& add_chunk();
+    void prepare(StackChunk& chunk, const Stack& stack) const;
     void unmap(const StackChunk& chunk) const noexcept;
     void cool_one() noexcept;
     void begin_period() noexcept;
     void give_some_back() noexcept;
     [[nodiscard]] std::uint64_t all_cold() const noexcept { return ~std::uint64_t{0} >> (64 - per_chunk_); }
 
-    std::vector<Stack> free_;  // with room for every stack; the last was used most recently
-    std::size_t warm_ = 0;     // how many of those are free and resident
-    std::size_t unused_ = 0;   // the fewest that there have been in this period
+    Vector<Stack> free_;      // with room for every stack; the last was used most recently
+    std::size_t warm_ = 0;    // how many of those are free and resident
+    std::size_t unused_ = 0;  // the fewest that there have been in this period
+    std::pmr::memory_resource* resource_;
     std::size_t requested_size_;
     std::size_t size_;
     std::size_t stride_;
     std::size_t per_chunk_;
-    std::list<StackChunk> chunks_;    // one whose mapping is gone stays, to be mapped again
-    std::vector<StackChunk*> roomy_;  // those with a cold stack
+    std::list<StackChunk, Allocator<StackChunk>>
+        chunks_;                 // one whose mapping is gone stays, to be mapped again
+    Vector<StackChunk*> roomy_;  // those with a cold stack
     std::size_t reserved_ = 0;
     std::size_t surplus_ = 0;
     std::size_t scrubbed_ = 0;  // The first so many free stacks have lost their deep pages.
@@ -119,18 +136,26 @@ private:
 // A pool for each stack size that has been asked for.
 class StackPools {
 public:
+    explicit StackPools(StackSource source = {}) : source_(source), pools_(source.heap) {}
+
     StackPool& of_size(std::size_t size) {
         for (StackPool& pool : pools_) {
             if (pool.requested_size() == size) return pool;
         }
-        return pools_.emplace_back(size);
+        return pools_.emplace_back(size, source_);
     }
+
+    void trim() noexcept {
+        for (StackPool& pool : pools_) pool.trim();
+    }
+    void clear() noexcept { pools_.clear(); }
 
     auto begin() noexcept { return pools_.begin(); }
     auto end() noexcept { return pools_.end(); }
 
 private:
-    std::list<StackPool> pools_;
+    StackSource source_;
+    std::list<StackPool, Allocator<StackPool>> pools_;
 };
 
 }  // namespace weft::detail

@@ -1,7 +1,7 @@
 # 7.87 is the first that can abort a transfer without waiting for its name lookup.
 libcurl = dependency('libcurl', version: '>=7.87', required: get_option('http'))
 weft_http_dep = dependency('', required: false)
-http_decoder_names = ['z']
+http_decoder_args = ['-lz']
 zlib = dependency('zlib', required: get_option('http'))
 if not (libcurl.found() and zlib.found())
   subdir_done()
@@ -13,7 +13,7 @@ foreach name, macro : {'libbrotlidec': 'WEFT_BROTLI', 'libzstd': 'WEFT_ZSTD'}
   decoder = dependency(name, required: false)
   if decoder.found()
     http_decoders += decoder
-    http_decoder_names += name.substring(3)
+    http_decoder_args += '-l' + name.substring(3)
     http_args += '-D' + macro
   endif
 endforeach

@@ -159,6 +159,7 @@ public:
     Entries entries;
     std::vector<Row> rows;
     std::vector<std::vector<std::uint64_t>> deadlocks;
+    MemoryUse memory;
     std::unordered_set<std::uint64_t> toggled_owners;  // A crowded one begins folded, and any other open.
     ImGuiTextFilter filter;
     int sort_column = Id;
@@ -180,6 +181,7 @@ private:
         entries = std::move(live);
         owners_ = scheduler_.owners();
         deadlocks = scheduler_.deadlocks();
+        memory = scheduler_.memory_use();
     }
 
     [[nodiscard]] bool passes(const CoroutineInfo& info) {
@@ -285,6 +287,10 @@ private:
         if (tree_.filter.Draw("filter", 14 * ImGui::GetFontSize())) tree_.invalidate();
         ImGui::SameLine();
         text(std::string("  ").append(std::to_string(scheduler_.coroutine_count())).append(" coroutines"));
+        const auto in_kib = [](std::size_t bytes) { return static_cast<double>(bytes) / 1024; };
+        ImGui::SameLine();
+        ImGui::Text("  heap %.0f KiB, stacks %.0f KiB touched of %.0f", in_kib(tree_.memory.heap_bytes),
+                    in_kib(tree_.memory.stack_bytes_touched), in_kib(tree_.memory.stack_bytes));
     }
 
     void draw_table() {

@@ -23,40 +23,35 @@ install_subdir(
   exclude_files: (has_http ? [] : ['www.hpp']) + (has_save ? [] : ['save.hpp']),
 )
 
-pkgconfig = import('pkgconfig')
-pkgconfig.generate(
-  weft_lib,
-  description: 'Unity-style coroutines for C++20, on fibers',
-  libraries: ['-lboost_context', weft_link_args, threads],
-  extra_cflags: weft_user_args,
-)
-if has_http
-  pkgconfig.generate(weft_http_lib, description: 'HTTP requests that weft coroutines wait for', requires: weft_lib)
-endif
-if has_save
-  pkgconfig.generate(weft_save_lib, description: 'weft scripts that are saved in mid-run', requires: [weft_lib, nlohmann_json])
-endif
-
-cmake_dir = get_option('libdir') / 'cmake/weft'
-if fs.is_absolute(cmake_dir)
-  cmake_to_prefix = get_option('prefix')
-else
-  cmake_to_prefix = '${CMAKE_CURRENT_LIST_DIR}'
-  foreach folder : cmake_dir.split('/')
-    cmake_to_prefix += '/..'
+# CMakeLists.txt fills in the same templates, so that both install the same package.
+library_to_prefix = get_option('prefix')
+if not fs.is_absolute(get_option('libdir'))
+  steps = []
+  foreach folder : get_option('libdir').split('/')
+    steps += '..'
   endforeach
+  library_to_prefix = '/'.join(steps)
 endif
-
-cmake_config = {
-  'PREFIX': cmake_to_prefix,
+facts = {
+  'VERSION': meson.project_version(),
+  'LIBDIR_TO_PREFIX': library_to_prefix,
+  'PC_INCLUDEDIR': '${libdir}' / library_to_prefix / get_option('includedir'),
   'INCLUDEDIR': get_option('includedir'),
   'DATADIR': get_option('datadir'),
-  'HTTP_DECODERS': ';'.join(http_decoder_names),
+  'ARCHIVE_PREFIX': 'lib',
+  'ARCHIVE_SUFFIX': '.a',
   'BOOST_VERSION': boost_context.version(),
-  'COMPILE_OPTIONS': ';'.join(weft_user_args),
-  'LINK_OPTIONS': ';'.join(weft_link_args),
+  'COMPILE_OPTIONS': ' '.join(weft_user_args),
+  'LINK_OPTIONS': ' '.join(weft_link_args),
+  'HTTP_DECODERS': ' '.join(http_decoder_args),
 }
-configure_file(input: 'weftConfig.cmake.in', output: '@BASENAME@', configuration: cmake_config, format: 'cmake@', install_dir: cmake_dir)
+cmake_dir = get_option('libdir') / 'cmake/weft'
+configure_file(input: 'weftConfig.cmake.in', output: '@BASENAME@', configuration: facts, install_dir: cmake_dir)
+foreach name, is_built : {'weft': true, 'weft-http': has_http, 'weft-save': has_save}
+  if is_built
+    configure_file(input: name + '.pc.in', output: '@BASENAME@', configuration: facts, install_dir: get_option('libdir') / 'pkgconfig')
+  endif
+endforeach
 # Meson takes this file's text from CMake. Without one, the package serves only requests that name no version.
 if find_program('cmake', native: true, required: false).found()
   import('cmake').write_basic_package_version_file(

@@ -69,6 +69,26 @@ std::string_view name_of_current_error() {
 
 }  // namespace
 
+bool is_same_error(const std::exception_ptr& one, const std::exception_ptr& other) noexcept {
+#ifdef _MSC_VER
+    // Microsoft's runtime copies an exception each time that it is kept or rethrown.
+    const auto text_of = [](const std::exception_ptr& error) {
+        try {
+            std::rethrow_exception(error);
+        } catch (...) {
+            return current_exception_type() + current_error_message();
+        }
+    };
+    try {
+        return text_of(one) == text_of(other);
+    } catch (const std::bad_alloc&) {
+        return false;
+    }
+#else
+    return one == other;
+#endif
+}
+
 std::string current_error_message() {
     try {
         throw;

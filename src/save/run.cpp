@@ -1,5 +1,6 @@
 // Progress::run: how a script begins, and what stays of it if it does not finish.
 
+#include "save/errors.hpp"
 #include "save/format.hpp"
 #include "save/saves.hpp"
 #include "save/session.hpp"
@@ -30,7 +31,7 @@ void keep_position(Script& script, const std::exception_ptr& error) noexcept {
     for_each_entry(*script.top, [&](Node& within, Entry& entry) {
         const Failure* failure = entry.failure.get();
         if (failure != nullptr && error != nullptr &&
-            (failure->error == error || is_recent(failure->order))) {
+            (is_same_error(failure->error, error) || is_recent(failure->order))) {
             const Order order = failure->order;
             entry.drop_last_turn();
             entry.open = std::exchange(entry.failure, nullptr)->node;

@@ -52,6 +52,10 @@ void OperationBase::detach() noexcept {
     if (const std::shared_ptr<Operation> operation = std::move(operation_)) operation->detach();
 }
 
+bool OperationBase::when_done(std::function<void()> function) const {
+    return operation_ != nullptr && operation_->when_done(std::move(function));
+}
+
 void* OperationBase::read() const { return existing(operation_).read(); }
 
 bool OperationBase::is_shared() const noexcept {

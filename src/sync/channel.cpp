@@ -46,7 +46,7 @@ void ChannelTurns::Reader::check() const {
 }
 
 // The caller has taken room for it. If the move throws, that passes on.
-WEFT_ALWAYS_INLINE inline void ChannelTurns::add_item(const Put& put) {
+WEFT_ALWAYS_INLINE void ChannelTurns::add_item(const Put& put) {
     try {
         put.move_in();
     } catch (...) {

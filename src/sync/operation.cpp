@@ -91,7 +91,9 @@ void Operation::settle(Lock& lock, std::shared_ptr<void> value, std::exception_p
     waiters_woken_ = true;
     settled_.notify_all();
     const std::function<void()> callback = std::exchange(on_cancel_, nullptr);  // It may hold a promise.
+    const auto listeners = std::exchange(when_done_, {});
     report_if_unread(lock);
+    for (const auto& [scheduler, function] : listeners) run_on_scheduler(scheduler, function);
 }
 
 // Unlocks.
@@ -163,6 +165,14 @@ void Operation::on_cancel(std::function<void()> callback) {
     } else if (!is_done()) {
         on_cancel_.swap(callback);
     }
+}
+
+bool Operation::when_done(std::function<void()> function) {
+    const std::uint32_t scheduler = current_scheduler_id();
+    const Lock lock(mutex_);
+    if (is_done()) return false;
+    when_done_.emplace_back(scheduler, std::move(function));
+    return true;
 }
 
 void* Operation::read() {

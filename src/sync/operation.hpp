@@ -37,6 +37,7 @@ public:
     // For a destructor. What the callback throws goes to on_error.
     void cancel_and_report() noexcept;
     void on_cancel(std::function<void()> callback);
+    bool when_done(std::function<void()> function);
     void* read();
     [[nodiscard]] bool may_gain_consumers() const noexcept { return !is_work_ && !producers_gone_.load(); }
 
@@ -93,7 +94,8 @@ private:
     std::exception_ptr error_;
     std::function<void()> on_cancel_;
     List<OperationWait> waiters_;
-    ErrorSink sink_;  // where an unread error goes
+    std::vector<std::pair<std::uint32_t, std::function<void()>>> when_done_;  // each with its scheduler
+    ErrorSink sink_;                                                          // where an unread error goes
     std::thread::id worker_;
     CoroutineKey starter_;
     const char* fork_message_ = nullptr;

@@ -176,7 +176,7 @@ BOOST_AUTO_TEST_CASE(the_high_water_mark_remembers_a_deep_call_and_looking_does_
 BOOST_AUTO_TEST_CASE(a_dump_names_each_call_and_leaves_the_coroutine_as_it_was) {
     const auto script = start("line\nbreak", [] { descend(5); });
     BOOST_TEST(dump_has({"1 coroutine in frame 0", "#1 \"line\\u000abreak\"", "10 s of game time"}));
-    if (has_symbols) BOOST_TEST(dump_has({"swing_door()", "enter_castle()", "descend(int)", "times)"}));
+    if (has_symbols) BOOST_TEST(dump_has({"::swing_door", "::enter_castle", "::descend", "times)"}));
     BOOST_TEST(dump().find("weft::detail") == std::string::npos, dump());
     BOOST_TEST(finish(script) == 600U);
 }
@@ -188,7 +188,7 @@ BOOST_AUTO_TEST_CASE(a_stack_that_is_nearly_full_can_be_dumped_and_a_long_one_is
                    (sanitized ? 20'000 : 8'000));
     });
     BOOST_TEST(dump_has({"full", "    ...\n"}));
-    if (has_symbols) BOOST_TEST(dump_has({"swing_door()", "descend_to("}));
+    if (has_symbols) BOOST_TEST(dump_has({"::swing_door", "::descend_to"}));
     BOOST_TEST(finish(script) == 600U);
 }
 
@@ -205,7 +205,7 @@ BOOST_AUTO_TEST_CASE(a_call_stack_goes_on_from_a_generator_to_its_driver) {
         drain(outer);
     });
     BOOST_TEST(dump_has({"driver", "10 s"}));
-    if (has_symbols) BOOST_TEST(dump_has({"swing_door()", "drain(", "operator()", "drain("}));
+    if (has_symbols) BOOST_TEST(dump_has({"::swing_door", "::drain", "operator()", "::drain"}));
     BOOST_TEST(finish(script) == 600U);
 }
 

@@ -18,7 +18,7 @@ struct Usage {
 
 Usage usage() noexcept;
 
-enum class Resource { Heap, SystemCalls };
+enum class Resource { Heap, SystemCalls, GameMemory };
 
 // While it lives, lets `granted` requests pass and refuses the next; if `for_good`, all later ones too.
 class Shortage {

@@ -8,7 +8,7 @@ endif
 
 faults_test = executable(
   'faults-test',
-  files('allocator.cpp', 'scenarios.cpp', 'shortage_test.cpp', 'steady_state_test.cpp'),
+  files('allocator.cpp', 'routing_test.cpp', 'scenarios.cpp', 'shortage_test.cpp', 'steady_state_test.cpp'),
   dependencies: test_support_dep,
   override_options: together,
 )

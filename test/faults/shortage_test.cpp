@@ -3,6 +3,7 @@
 #include "faults/allocator.hpp"
 #include "faults/scenarios.hpp"
 #include "support/fixture.hpp"
+#include "support/game_memory.hpp"
 
 namespace weft::test {
 namespace {
@@ -12,7 +13,8 @@ constexpr int whole_scenario = 200;
 // One scheduler, and the errors that have come out of it. It records them without allocating.
 class Trial {
 public:
-    explicit Trial(const Scenario& scenario) : scenario_(scenario) {}
+    explicit Trial(const Scenario& scenario, GameMemory* memory = nullptr)
+        : scenario_(scenario), memory_(memory) {}
 
     // Returns whether the script has ended, with all as it should be.
     bool play(int frames) noexcept {
@@ -20,7 +22,9 @@ public:
             if (!scheduler_) {
                 scheduler_.emplace(
                     SchedulerOptions{.on_error = [this](const ErrorReport& report) { record(report.error); },
-                                     .executor = [](const std::function<void()>& job) { job(); }});
+                                     .executor = [](const std::function<void()>& job) { job(); },
+                                     .memory = memory_,
+                                     .stack_memory = memory_});
             }
             script_ = scheduler_->start_coroutine(scenario_.script);
             while (--frames > 0 && scheduler_->coroutine_count() != 0) tick();
@@ -84,6 +88,7 @@ private:
     }
 
     const Scenario& scenario_;
+    GameMemory* memory_;
     std::optional<Scheduler> scheduler_;
     Coroutine<bool> script_;
 };
@@ -94,7 +99,9 @@ void release_shared_stacks() { Scheduler().trim(); }
 bool survives(const Scenario& scenario, Resource resource, int granted, bool for_good) {
     release_shared_stacks();
     const Usage before = usage();
-    Trial trial(scenario);
+    GameMemory memory;
+    memory.refuses = [] { return Shortage::refuses(Resource::GameMemory); };
+    Trial trial(scenario, resource == Resource::GameMemory ? &memory : nullptr);
     std::optional<Shortage> shortage(std::in_place, resource, granted, for_good);
     const bool went_well = trial.play(whole_scenario);
     const bool struck = shortage->has_struck();
@@ -115,6 +122,7 @@ bool survives(const Scenario& scenario, Resource resource, int granted, bool for
         BOOST_TEST(live_witnesses() == 0);
         BOOST_TEST(after.live_blocks == before.live_blocks);
         BOOST_TEST(after.mapped_bytes == before.mapped_bytes);
+        BOOST_TEST(memory.bytes == 0U);
     }
     return struck;
 }
@@ -181,6 +189,18 @@ BOOST_FIXTURE_TEST_CASE(a_pause_that_ends_with_no_memory_leaves_no_error_for_a_l
     }
     BOOST_TEST(finish(script) == 4U);
     BOOST_TEST(script.status() == Status::Finished);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_SUITE(game_resources)
+
+BOOST_AUTO_TEST_CASE(any_one_refusal_gives_a_clear_error_and_leaves_a_working_scheduler) {
+    refuse_each_in_turn(Resource::GameMemory, false);
+}
+
+BOOST_AUTO_TEST_CASE(a_budget_that_runs_out_at_any_point_gives_a_clear_error_and_leaves_a_working_scheduler) {
+    refuse_each_in_turn(Resource::GameMemory, true);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -4,7 +4,9 @@
 #include "fiber/quick_stop/cleanup_run.hpp"
 #include "support/fixture.hpp"
 
+#ifndef _MSC_VER
 #include <cxxabi.h>
+#endif
 
 #include <cfenv>
 #include <cstring>
@@ -38,6 +40,7 @@ BOOST_AUTO_TEST_CASE(the_same_runtime_is_accepted_through_another_address) {
     BOOST_TEST(std::uncaught_exceptions() == 0);
 }
 
+#ifndef _MSC_VER
 // The catch stands for a noexcept function built by g++ 16, which begins a catch before std::terminate.
 BOOST_AUTO_TEST_CASE(the_runtime_finds_no_type_in_the_exception_of_a_quick_stop) {
     if (sanitized) return;  // Every stop is a throw there.
@@ -55,5 +58,6 @@ BOOST_AUTO_TEST_CASE(the_runtime_finds_no_type_in_the_exception_of_a_quick_stop)
     detail::exception_state().uncaught = 0;
     BOOST_TEST((type == nullptr));
 }
+#endif
 
 }  // namespace weft::test

@@ -6,9 +6,9 @@
 #endif
 
 // Outside Windows, the standard library is not written to bear these macros.
+#ifndef _WIN32
 #include <bits/stdc++.h>
 
-#ifndef _WIN32
 #define ABSOLUTE 1
 #define CALLBACK
 #define CONST const
@@ -51,6 +51,7 @@
 #define max(a, b) (((a) > (b)) ? (a) : (b))
 #endif
 
+#include <weft/await.hpp>
 #include <weft/inspector.hpp>
 #include <weft/save.hpp>
 #include <weft/weft.hpp>

@@ -5,7 +5,8 @@ without_exceptions = static_library(
   cpp_args: '-fno-exceptions',
   dependencies: weft_dep,
 )
-hosts_sources = files('without_exceptions_test.cpp')
+c_callback = static_library('c-callback', 'c_callback.cpp')
+hosts_sources = files('await_test.cpp', 'c_callback_test.cpp', 'memory_test.cpp', 'without_exceptions_test.cpp')
 
 lua = dependency('lua5.4', method: 'pkg-config', include_type: 'system', required: false)
 if lua.found()
@@ -19,11 +20,15 @@ endif
 hosts_test = executable(
   'hosts-test',
   hosts_sources,
-  link_with: without_exceptions,
+  link_with: [c_callback, without_exceptions],
   dependencies: [test_support_dep, lua],
   override_options: together,
 )
 test('hosts', hosts_test, suite: 'unit', timeout: 120)
+
+if host_machine.system() == 'linux'
+  test('asio', executable('asio-test', 'asio_test.cpp', dependencies: test_support_dep), suite: 'unit', timeout: 120)
+endif
 
 if host_machine.system() == 'windows' and cpp.has_header('nlohmann/json.hpp')
   after_windows_h = executable('after-windows-h', 'after_windows_h.cpp', dependencies: weft_dep)

@@ -97,6 +97,7 @@ BOOST_AUTO_TEST_CASE(it_shows_the_tree_with_waits_and_names_stay_text) {
     goblin.start_coroutine({"brain##1 100%d"}, [] { start_coroutine({"legs"}, sleep_long).join(); });
     tick(60);
     BOOST_TEST(shows({"level %s%n", "goblin", "brain##1 100%d", "legs", "inspector_test.cpp:", "89.00 s"}));
+    BOOST_TEST(shows({"heap ", " of " + std::to_string(scheduler.memory_use().stack_bytes / 1024)}));
     click_cell(0);
     BOOST_TEST(!shows({"legs"}));
     click_cell(0);

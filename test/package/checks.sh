@@ -96,6 +96,22 @@ by_fetch_content() {
     if grep -E '"command".* -[fmD].*plugin_host' build/compile_commands.json; then die "the parent's flags changed"; fi
 }
 
+# The engine's installation holds weft's. It must be Meson's, but for the archives and the version file that CMake writes.
+through_an_exported_engine() {
+    local checkout=$PWD libdir
+    libdir=$(cd "$scratch/full" && dirname "$(find . -name libweft.a)")
+    enter_project engine
+    cmake --log-level=WARNING -G Ninja -S engine -B engine-build "-DWEFT_SOURCE=$checkout" -DCMAKE_UNITY_BUILD=ON \
+        -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 "-DCMAKE_INSTALL_LIBDIR:STRING=${libdir#./}"
+    build engine-build
+    cmake --install engine-build --prefix "$PWD/staged" >/dev/null
+    mv staged installed
+    diff --recursive --exclude='*.a' --exclude=engine --exclude='*Version.cmake' "$scratch/full" installed
+    cmake_with "$PWD/installed" -S engine --no-warn-unused-cli
+    compile_with installed weft-http http.cpp -o http
+    run_http ./http
+}
+
 # Boost.Context's functions changed their linkage in 1.87.
 beside_another_boost() {
     enter_project other-boost
@@ -214,6 +230,7 @@ check_packages() {
     check "a user finds weft by CMake" by_cmake
     check "CMake refuses a Boost that would not link" beside_another_boost
     check "a user builds weft by FetchContent" by_fetch_content
+    check "an engine that links weft from source is exported" through_an_exported_engine
     check "libbacktrace is used only if it links" libbacktrace_only_if_it_links
     check "a plug-in with weft in it runs, unloads and reloads" in_plugin
     check "a plug-in on its host's weft must share its C++ runtime" on_the_hosts_weft

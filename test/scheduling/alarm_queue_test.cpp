@@ -74,7 +74,7 @@ private:
         table_.free_slot(wait);
     }
 
-    WaitTable table_;
+    WaitTable table_{nullptr};
     AlarmQueue queue_{table_};
     std::deque<Registration> waits_;
     Alarms pending_;

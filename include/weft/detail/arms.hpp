@@ -180,7 +180,7 @@ template <class R>
 class ArmList {
     using Element = decltype(*std::begin(std::declval<R&>()));
 
-    struct Entry {
+    struct Entry : OnHeap {
         explicit Entry(Element&& given) : element(std::forward<Element>(given)), arm(element) {}
 
         std::conditional_t<std::is_lvalue_reference_v<Element>, Element, std::remove_cvref_t<Element>>
@@ -216,9 +216,9 @@ public:
     }
 
 private:
-    std::vector<std::unique_ptr<Entry>> entries_;
-    std::vector<WaitRef> waits_;
-    std::vector<ChildArm*> children_;
+    Vector<std::unique_ptr<Entry>> entries_ = Vector<std::unique_ptr<Entry>>(current_heap());
+    Vector<WaitRef> waits_ = Vector<WaitRef>(entries_.get_allocator());
+    Vector<ChildArm*> children_ = Vector<ChildArm*>(entries_.get_allocator());
 };
 
 }  // namespace weft::detail

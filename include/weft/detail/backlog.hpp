@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/detail/destroyed_objects.hpp>
-#include <weft/detail/list.hpp>
+#include <weft/lowlevel.hpp>
 
 #include <memory>
 
@@ -13,7 +13,7 @@ struct InSource;
 // Values that a source, such as a Signal, sent to a coroutine while that was being woken. The coroutine keeps
 // them until it is next suspended, so they reach it only if it goes straight back to the source. A child that
 // finishes leaves its own to its caller.
-struct Backlog : Link<InListener>, Link<InSource> {
+struct Backlog : Link<InListener>, Link<InSource>, OnHeap {
     Backlog() noexcept = default;
     Backlog(const Backlog&) = delete;
     Backlog& operator=(const Backlog&) = delete;
@@ -30,6 +30,8 @@ inline destroyed_objects::Site site_of_source(const void* source) noexcept {
     return {source, destroyed_objects::Kind::Signal};
 }
 
+// That of the waker's coroutine or, once that has been resumed, the current one.
+[[nodiscard]] Heap* heap_of(const Waker& waker) noexcept;
 // Gives it to the calling coroutine.
 void keep_backlog(std::unique_ptr<Backlog> backlog) noexcept;
 // Takes one from the calling coroutine, or from one that it is a part of and that has not waited since it

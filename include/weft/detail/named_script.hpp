@@ -19,8 +19,13 @@ struct NamedArgument {
     void* value;  // a copy, which may be moved from
 };
 
-using NamedScript =
-    std::function<Coroutine<>(OwnerState&, std::string_view, const NamedArgument*, std::size_t)>;
+// A registered function. Each coroutine that runs it shares it, since it may be replaced meanwhile.
+struct NamedScript {
+    using Shared = std::shared_ptr<NamedScript>;
+
+    Coroutine<> (*start)(const Shared& self, OwnerState& owner, std::string_view name,
+                         const NamedArgument* arguments, std::size_t count);
+};
 
 [[noreturn]] void refuse_argument_count(std::string_view name, std::size_t wanted, std::size_t given);
 [[noreturn]] void refuse_argument_type(std::string_view name, std::size_t index);
@@ -36,7 +41,8 @@ template <class Parameter>
 struct Passing {
     using Kept = std::decay_t<Parameter>;
 
-    static Kept take(std::string_view name, const NamedArgument* arguments, std::size_t index) {
+    static Kept take(Heap* /*heap*/, std::string_view name, const NamedArgument* arguments,
+                     std::size_t index) {
         if (Kept* exact = argument_as<Kept>(arguments[index])) return std::move(*exact);
         if constexpr (std::same_as<Kept, std::string> || std::same_as<Kept, std::string_view>) {
             if (const char** literal = argument_as<const char*>(arguments[index])) return *literal;
@@ -53,11 +59,13 @@ struct Passing<T&> {
     using Plain = std::remove_const_t<T>;
     using Kept = std::shared_ptr<T>;
 
-    static Kept take(std::string_view name, const NamedArgument* arguments, std::size_t index) {
+    static Kept take([[maybe_unused]] Heap* heap, std::string_view name, const NamedArgument* arguments,
+                     std::size_t index) {
         if (auto* ref = argument_as<std::reference_wrapper<T>>(arguments[index])) return borrow(*ref);
         if (auto* ref = argument_as<std::reference_wrapper<Plain>>(arguments[index])) return borrow(*ref);
         if constexpr (std::is_move_constructible_v<Plain>) {
-            return Kept(new Plain(Passing<Plain>::take(name, arguments, index)));
+            return std::allocate_shared<Plain>(Allocator<Plain>(heap),
+                                               Passing<Plain>::take(heap, name, arguments, index));
         } else {
             refuse_argument_type(name, index);
         }
@@ -69,26 +77,37 @@ struct Passing<T&> {
 template <class... Parameters>
 struct ParameterList {
     template <class F>
-    static NamedScript script(F function) {
-        return indexed(std::shared_ptr<F>(new F(std::move(function))),
-                       std::index_sequence_for<Parameters...>());
-    }
+    struct Script : NamedScript {
+        explicit Script(F&& given) : NamedScript{start_script}, function(std::move(given)) {}
 
-    template <class F, std::size_t... Index>
-    static NamedScript indexed(std::shared_ptr<F> shared, std::index_sequence<Index...> /*indices*/) {
-        return [shared](OwnerState& owner, std::string_view name,
-                        [[maybe_unused]] const NamedArgument* arguments, std::size_t count) -> Coroutine<> {
+        static Coroutine<> start_script(const Shared& self, OwnerState& owner, std::string_view name,
+                                        const NamedArgument* arguments, std::size_t count) {
             if (count != sizeof...(Parameters)) refuse_argument_count(name, sizeof...(Parameters), count);
-            const auto run = [shared](typename Passing<Parameters>::Kept... values) {
+            return start_with(self, owner, name, arguments, std::index_sequence_for<Parameters...>());
+        }
+
+        template <std::size_t... Index>
+        static Coroutine<> start_with(const Shared& self, OwnerState& owner, std::string_view name,
+                                      [[maybe_unused]] const NamedArgument* arguments,
+                                      std::index_sequence<Index...> /*indices*/) {
+            const auto run = [self](typename Passing<Parameters>::Kept... values) {
+                F& shared = static_cast<Script&>(*self).function;
                 if constexpr (is_really_copyable<F>()) {
-                    std::invoke(F(*shared), Passing<Parameters>::pass(values)...);
+                    std::invoke(F(shared), Passing<Parameters>::pass(values)...);
                 } else {
-                    std::invoke(*shared, Passing<Parameters>::pass(values)...);
+                    std::invoke(shared, Passing<Parameters>::pass(values)...);
                 }
             };
-            StartOptions options{std::string(name)};
-            return start(owner, {&options}, run, Passing<Parameters>::take(name, arguments, Index)...);
-        };
+            return detail::start(owner, {.name = name}, run,
+                                 Passing<Parameters>::take(heap_of(owner), name, arguments, Index)...);
+        }
+
+        F function;
+    };
+
+    template <class F>
+    static NamedScript::Shared script(const OwnerState& owner, F function) {
+        return std::allocate_shared<Script<F>>(Allocator<Script<F>>(heap_of(owner)), std::move(function));
     }
 };
 

@@ -38,7 +38,7 @@ bool ActiveSkips::begin(Task& root, bool may_merge) {
     if (is_running(root)) return false;
     std::unique_ptr<Skip> skip;
     try {
-        skip = std::make_unique<Skip>(core_, ++last_id_);
+        skip.reset(new (core_.heap) Skip(core_, ++last_id_));
         if (!skip->begin(root)) return false;
     } catch (...) {
         root.skip_notes().requested = false;
@@ -67,7 +67,7 @@ void ActiveSkips::advance(Skip& first, budget::Steps& left, bool may_merge) noex
             skip->fast_forward(recent_, left, may_merge);
             skip->timeline.clocks.hold_real(false);
             if (skip->members.overlaps.empty()) break;
-            for (const Task* shared : std::exchange(skip->members.overlaps, {})) {
+            for (const Task* shared : std::exchange(skip->members.overlaps, Vector<Task*>(core_.heap))) {
                 Skip* other = skip_of(*shared);
                 if (other == nullptr || other == skip) continue;
                 if (other->members.size() > skip->members.size()) std::swap(skip, other);
@@ -101,7 +101,7 @@ void ActiveSkips::fast_forward_all() noexcept {
         unshared -= given - std::max(left, budget::Steps{0});
     }
 
-    for (const ResultRef& request : std::exchange(requested_, {})) {
+    for (const ResultRef& request : std::exchange(requested_, Vector<ResultRef>(core_.heap))) {
         Task* task = request.task();
         if (task == nullptr || !task->extras().skip->requested || skip_of(*task) != nullptr) continue;
         try {

@@ -3,7 +3,9 @@
 #include "fiber/exception_state.hpp"
 #include "fiber/quick_stop/frame_rule.hpp"
 
+#ifdef WEFT_QUICK_STOP
 #include <unwind.h>
+#endif
 
 #include <cstring>
 #include <new>

@@ -16,10 +16,10 @@ public:
 private:
     // The C++ runtime takes every exception to have its own header in front. When one reaches a noexcept
     // function built by a recent g++, std::terminate reads a type_info* from there, which must be null.
-    alignas(16) std::byte header_[96];
-    alignas(16) std::byte exception_[32];
-    std::uintptr_t end_;
-    void (*finish_)() noexcept;
+    [[maybe_unused]] alignas(16) std::byte header_[96];
+    [[maybe_unused]] alignas(16) std::byte exception_[32];
+    [[maybe_unused]] std::uintptr_t end_;
+    [[maybe_unused]] void (*finish_)() noexcept;
 };
 
 }  // namespace weft::detail

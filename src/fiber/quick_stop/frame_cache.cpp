@@ -9,7 +9,7 @@ namespace weft::detail {
 
 #ifdef WEFT_QUICK_STOP
 
-WEFT_ALWAYS_INLINE inline FrameRule FrameCache::rule_for(std::uintptr_t return_address) noexcept {
+WEFT_ALWAYS_INLINE FrameRule FrameCache::rule_for(std::uintptr_t return_address) noexcept {
     Entry* const first = &(*table_)[return_address * 0x9E3779B97F4A7C15U >> (64 - index_bits)];
     Entry* entry = first;
     for (; entry != first + most_probes && entry->return_address != 0; ++entry) {
@@ -32,8 +32,11 @@ WEFT_OPAQUE std::uintptr_t FrameCache::find_cleanups(const Fiber& fiber) {
     // Asking for its address gives this function a frame pointer, which points at the caller's.
     const auto* own_frame = static_cast<const std::uintptr_t*>(WEFT_FRAME_ADDRESS());
     if (sanitizers::active() || !fiber.stack.contains(own_frame)) return must_throw;
-    if (table_ == nullptr) table_.reset(new (std::nothrow) Table());
-    if (table_ == nullptr) return must_throw;
+    if (table_ == nullptr) {
+        void* block = try_allocate_block(heap_, sizeof(Table), alignof(Table));
+        if (block == nullptr) return must_throw;
+        table_.reset(new (block) Table());
+    }
 
     const auto outermost = reinterpret_cast<std::uintptr_t>(fiber.outermost_frame());
     std::uintptr_t frame_pointer = own_frame[0];
@@ -61,7 +64,9 @@ WEFT_OPAQUE std::uintptr_t FrameCache::find_cleanups(const Fiber& fiber) {
 
 #else
 
-std::uintptr_t FrameCache::find_cleanups(const Fiber& /*fiber*/) { return must_throw; }
+std::uintptr_t FrameCache::find_cleanups(const Fiber& /*fiber*/) {
+    return static_cast<void>(heap_), must_throw;
+}
 
 #endif
 

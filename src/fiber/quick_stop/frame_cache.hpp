@@ -15,6 +15,8 @@ namespace weft::detail {
 // Remembers the rule for each return address. It belongs to one thread at a time.
 class FrameCache {
 public:
+    explicit FrameCache(Heap* heap) noexcept : heap_(heap) {}
+
     static constexpr std::uintptr_t no_cleanups = 0;
     static constexpr std::uintptr_t must_throw = 1;
 
@@ -36,7 +38,8 @@ private:
     FrameRule rule_for(std::uintptr_t return_address) noexcept;
     bool forget_if_libraries_changed() noexcept;
 
-    std::unique_ptr<Table> table_;
+    Heap* heap_;
+    std::unique_ptr<Table, FreeBlock> table_;
     std::uint64_t library_changes_ = 0;
 };
 

@@ -1,0 +1,1 @@
+// Wine declares these in <windows.h>.

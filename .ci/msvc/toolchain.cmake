@@ -1,0 +1,12 @@
+# clang-cl and lld-link, on the sysroot in $WEFT_MSVC. CMake's usual flags stay, /EHsc among them.
+set(sysroot $ENV{WEFT_MSVC})
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR AMD64)
+set(CMAKE_CXX_COMPILER ${sysroot}/bin/clang-cl)
+set(CMAKE_LINKER lld-link-19)
+set(CMAKE_AR llvm-lib-19)
+set(CMAKE_RC_COMPILER llvm-rc-19)
+set(CMAKE_CROSSCOMPILING_EMULATOR /usr/lib/wine/wine64)
+set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreadedDLL)
+set(CMAKE_EXE_LINKER_FLAGS_INIT "/nodefaultlib /manifest:no /libpath:${sysroot}/lib")
+set(CMAKE_CXX_STANDARD_LIBRARIES "startup.obj probe.obj c++.lib vcruntime140.lib msvcp140.lib ucrtbase.lib kernel32.lib" CACHE STRING "")

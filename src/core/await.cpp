@@ -1,0 +1,145 @@
+// Between scripts and C++20 coroutines.
+
+#include "core/switching.hpp"
+
+#include <weft/async.hpp>
+
+#include <coroutine>
+
+namespace weft::detail {
+namespace {
+
+std::unique_lock<std::mutex> lock_loans() { return std::unique_lock(process_mutex(Shared::Operations)); }
+
+}  // namespace
+
+// Its frame is in the Loan, which may be gone as soon as it is complete. So that is left to operator delete,
+// the last to touch the frame, whether the awaitable resumes the coroutine or destroys it.
+struct Loan::Continuation {
+    struct promise_type {
+        static void* operator new(std::size_t size, Loan& loan) {
+            if (size > sizeof(Frame::room))
+                fatal("this compiler's coroutine frames are too large for await().");
+            return &loan.frame_;
+        }
+        static void operator delete(void* frame) noexcept { static_cast<Frame*>(frame)->loan->complete(); }
+
+        Continuation get_return_object() noexcept {
+            return {std::coroutine_handle<promise_type>::from_promise(*this)};
+        }
+        static std::suspend_always initial_suspend() noexcept { return {}; }
+        static std::suspend_never final_suspend() noexcept { return {}; }
+        static void return_void() noexcept {}
+        static void unhandled_exception() noexcept {}
+    };
+
+    std::coroutine_handle<> handle;
+};
+
+Loan::Continuation Loan::continuation() {
+    was_resumed_ = true;
+    co_return;
+}
+
+void* Loan::make_continuation() noexcept {
+    frame_.loan = this;
+    return continuation().handle.address();
+}
+
+void Loan::complete() noexcept {
+    std::shared_ptr<void> kept;  // It may hold this very object, and goes once the lock is free.
+    const auto lock = lock_loans();
+    is_complete_ = true;
+    kept = std::move(kept_);
+    Waker(waker_).wake();
+}
+
+bool Loan::ready() const noexcept {
+    const auto lock = lock_loans();
+    return is_complete_;
+}
+
+void Loan::park(Waker waker) noexcept {
+    const auto lock = lock_loans();
+    waker_ = waker;
+    if (is_complete_) waker.wake();
+}
+
+void Loan::keep_until_complete(std::shared_ptr<void> stacks) noexcept {
+    const auto lock = lock_loans();
+    if (!is_complete_) kept_ = std::move(stacks);
+}
+
+void Loan::wait(FunctionRef<void()> cancel, SourceLocation where) {
+    Task& self = *this_thread().running;
+    WaitEnd end = WaitEnd::Ended;
+    std::exception_ptr error;
+    try {
+        end = suspend_unless_stopped(*this, where);
+    } catch (...) {
+        error = std::current_exception();
+    }
+    if (!ready()) {
+        self.edit_extras().loans.push_back(*this);
+        try {
+            const Shield shield;
+            cancel();
+        } catch (...) {
+            self.core->report({"the cancel function of an await()", nullptr, self.owner},
+                              std::current_exception());
+        }
+        outwait_loans(self);
+    }
+    if (error != nullptr) std::rethrow_exception(error);
+    if (end == WaitEnd::Stopped) throw_stop();
+    if (!was_resumed_) std::rethrow_exception(abandoned_error(describe().what));
+}
+
+void outwait_loans(Task& self) noexcept {
+    while (Loan* loan = self.extras().loans.first()) {
+        try {
+            const Shield shield;
+            suspend_on(*loan, self.waiting_at);
+        } catch (...) {  // There is no memory to wait with.
+        }
+        if (!loan->ready()) stop_the_others(self);  // It may be waiting for the end of one of them.
+        if (!loan->ready()) {
+            give_up(
+                self,
+                "could not wait for an await() to complete, since its owner or scheduler was destroyed, "
+                "and is given up: the objects on its stack are never destroyed. Stop it, and tick until it "
+                "is done, first.");
+        }
+        loan->unlink();
+    }
+}
+
+void pass_loans_on(Task& self) noexcept {
+    Task* outer = outer_task(self);
+    while (Loan* loan = self.edit_extras().loans.pop_front()) {
+        loan->keep_until_complete(self.core->stacks);
+        if (outer != nullptr) outer->edit_extras().loans.push_back(*loan);
+    }
+}
+
+std::uint32_t current_scheduler_id() noexcept {
+    const Core* core = Core::find_current();
+    return core != nullptr ? core->id : 0;
+}
+
+void run_on_scheduler(std::uint32_t id, const std::function<void()>& function) noexcept {
+    Core* core = core_at_hand(id);
+    try {
+        if (core == nullptr && id != 0 && Inbox::send(id, function)) return;
+    } catch (const std::bad_alloc&) {  // The wrong thread is better than never.
+    }
+    std::optional<CallbackScope> scope;
+    if (core != nullptr) scope.emplace(*core);
+    try {
+        function();
+    } catch (...) {
+        ErrorSink::current().report("a C++20 coroutine", std::current_exception());
+    }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,48 @@
+# What WEFT_INSTALL adds to CMakeLists.txt. It fills in the same templates as meson.build here does.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(libraries weft)
+set(left_out)
+foreach(part IN ITEMS "http;www.hpp" "save;save.hpp")
+  list(POP_FRONT part name)
+  if(TARGET weft-${name})
+    list(APPEND libraries weft-${name})
+  else()
+    list(APPEND left_out PATTERN ${part} EXCLUDE)
+  endif()
+endforeach()
+set_target_properties(${libraries} PROPERTIES EXCLUDE_FROM_ALL OFF)
+
+# An engine that links weft can be exported only if weft's targets are in an export set, which gives their names. The
+# package itself comes from the template, so the set's own file is in a component that nobody installs.
+install(TARGETS ${libraries} weft-inspector EXPORT weft ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(EXPORT weft NAMESPACE weft:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/weft COMPONENT weft-names EXCLUDE_FROM_ALL)
+export(EXPORT weft NAMESPACE weft:: FILE weftTargets.cmake)
+install(DIRECTORY include/weft DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} ${left_out})
+install(FILES src/inspector/inspector.cpp src/diagnostics/weft-gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
+
+set(VERSION ${PROJECT_VERSION})
+set(INCLUDEDIR ${CMAKE_INSTALL_INCLUDEDIR})
+set(DATADIR ${CMAKE_INSTALL_DATADIR})
+string(REGEX REPLACE "[^/]+" ".." LIBDIR_TO_PREFIX ${CMAKE_INSTALL_LIBDIR})
+set(PC_INCLUDEDIR "\${libdir}/${LIBDIR_TO_PREFIX}/${INCLUDEDIR}")
+if(IS_ABSOLUTE ${CMAKE_INSTALL_LIBDIR} OR IS_ABSOLUTE ${INCLUDEDIR})
+  set(LIBDIR_TO_PREFIX ${CMAKE_INSTALL_PREFIX})
+  set(PC_INCLUDEDIR ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+endif()
+set(ARCHIVE_PREFIX ${CMAKE_STATIC_LIBRARY_PREFIX})
+set(ARCHIVE_SUFFIX ${CMAKE_STATIC_LIBRARY_SUFFIX})
+set(BOOST_VERSION ${Boost_VERSION})
+list(JOIN weft_user_flags " " COMPILE_OPTIONS)
+list(JOIN weft_link_flags " " LINK_OPTIONS)
+list(JOIN weft_decoders " " HTTP_DECODERS)
+
+configure_file(src/package/weftConfig.cmake.in package/weftConfig.cmake @ONLY)
+write_basic_package_version_file(package/weftConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/package/weftConfig.cmake ${PROJECT_BINARY_DIR}/package/weftConfigVersion.cmake
+  DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/weft)
+foreach(library IN LISTS libraries)
+  configure_file(src/package/${library}.pc.in package/${library}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/package/${library}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
