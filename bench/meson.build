@@ -54,13 +54,21 @@ foreach part, library : {'save': weft_save_dep, 'inspector': weft_inspector_dep}
     bench_sources += files('contenders/weft_' + part + '.cpp')
   endif
 endforeach
+bench_simulations = []
+if weft_rewind_dep.found() and is_sealing
+  bench_simulations += shared_module('rewound-crowd', 'contenders/rewound_crowd.cpp', dependencies: weft_simulation_dep)
+  bench_config.set_quoted('WEFT_BENCH_REWIND', bench_simulations[0].full_path())
+  bench_sources += files('contenders/weft_rewind.cpp')
+endif
 configure_file(output: 'bench_config.hpp', configuration: bench_config)
 
 weft_bench = executable(
   'weft-bench',
   bench_sources,
   cpp_args: '-DBOOST_DISABLE_ASSERTS',
-  dependencies: [weft_dep, google_benchmark, bench_boost, bench_fiber, bench_luajit, weft_save_dep, weft_inspector_dep],
+  dependencies: [weft_dep, google_benchmark, bench_boost, bench_fiber, bench_luajit, weft_save_dep, weft_inspector_dep,
+                 weft_rewind_dep],
+  link_depends: bench_simulations,
   override_options: ['unity=off'],  # The contenders mirror each other, name for name.
 )
 

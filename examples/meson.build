@@ -11,6 +11,7 @@ if weft_http_dep.found()
   test('loading screen', loading_screen, suite: 'examples')
 endif
 subdir('arena')
+subdir('duel')
 subdir('hot_reload')
 subdir('quest')
 subdir('tower_defence')

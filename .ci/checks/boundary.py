@@ -10,6 +10,7 @@ INSIDE = {"core", "fiber", "base"}
 EXCEPTIONS = {
     "generator": "it runs a fiber of its own, and tells the core which body has control",
     "diagnostics": "it reads the records and stacks of suspended coroutines",
+    "rewind": "it copies live stacks, and replaces what the core asks of the system",
 }
 
 PUBLIC, PRIVATE = ROOT / "include/weft", ROOT / "src"
@@ -19,9 +20,9 @@ COMMENT = re.compile(r"//.*")
 
 # Each pattern, and the only places in which it may appear.
 CONFINED = {
-    r"boost/context/|sys/mman\.h": ["src/fiber/"],
+    r"boost/context/|sys/mman\.h": ["src/fiber/", "src/rewind/"],
     r"__attribute__|__builtin_|\[\[(gnu|clang)::|#pragma (GCC|clang)": ["include/weft/detail/compiler.hpp"],
-    r"__cxa_|_Unwind_": ["src/fiber/", "src/diagnostics/symbols.cpp"],
+    r"__cxa_|_Unwind_": ["src/fiber/", "src/diagnostics/symbols.cpp", "src/rewind/seal/runtime.cpp"],
 }
 
 

@@ -3,7 +3,7 @@
 
 build_dir=build-dev
 jobs=${WEFT_JOBS:-$(getconf _NPROCESSORS_ONLN)}
-all_parts=(tests benchmarks examples http save inspector game)
+all_parts=(tests benchmarks examples http save rewind inspector game)
 
 # Sources compile several times faster together. The main build keeps the library's apart, as users get them.
 # shellcheck disable=SC2034  # for the other builds

@@ -25,7 +25,7 @@ test_build() {
         export CXX="ccache $CXX" LDFLAGS="${LDFLAGS:-} -L$boost/lib -Wl,-rpath,$boost/lib"
     fi
     configure "$directory" "$machine" "$directory/boost.ini" -Dhttp=disabled -Dexamples=disabled \
-        -Dbenchmarks=disabled -Dinspector=disabled -Dassertions=true "${unity[@]}" "$@"
+        -Dbenchmarks=disabled -Dinspector=disabled -Drewind=disabled -Dassertions=true "${unity[@]}" "$@"
     test_unit_suite "$directory" --timeout-multiplier 10
 }
 

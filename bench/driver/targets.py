@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from driver.results import CONTENDERS, TIME, Case, Results, Spread
 
 ROUND_TRIP = Case("switch", "context", 1_000)
+CHECKPOINT_COPY = Case("checkpoint_memcpy", "weft", 1_000)
 
 
 @dataclass(frozen=True)
@@ -212,6 +213,19 @@ TARGETS = [
         "save_growth",
         "times its size after one",
         1,
+    ),
+    *(
+        cost(f"a checkpoint's {act}, 1,000", weft(f"checkpoint_{act}", 1_000), CHECKPOINT_COPY, "memcpys", 1.5)
+        for act in ("save", "restore")
+    ),
+    *(
+        amount(f"allocations in {work}", weft(work, 1_000), "allocations", "calls", 0)
+        for work in ("checkpoint_save", "checkpoint_restore")
+    ),
+    cost("a rewind of 8 frames, 1,000", weft("rewind", 1_000), BUSY, "plain ticks", 200),
+    *(
+        amount(f"a checkpoint of {size:,}", weft("checkpoint_save", size), "checkpoint_bytes", "bytes each", None, size)
+        for size in (100, 1_000, 10_000)
     ),
     amount("the inspector over 10,000", weft("inspector", 10_000), TIME, "ms a frame", 1, per=1e6),
     cost("100,000 sleepers", weft("sleepers", 100_000), EMPTY_FRAME, "empty frames", 2),

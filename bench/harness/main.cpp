@@ -117,6 +117,9 @@ int main(int argc, char** argv) {
 #ifdef WEFT_BENCH_SAVE
     enter_weft_saves(catalogue);
 #endif
+#ifdef WEFT_BENCH_REWIND
+    enter_weft_rewinds(catalogue);
+#endif
 #ifdef WEFT_BENCH_INSPECTOR
     enter_weft_inspector(catalogue);
 #endif

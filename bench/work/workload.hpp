@@ -73,6 +73,8 @@ void enter_weft_waits(Catalogue& catalogue);
 void enter_weft_growth(Catalogue& catalogue);
 /// Saved scripts.
 void enter_weft_saves(Catalogue& catalogue);
+/// Checkpoints of a simulation.
+void enter_weft_rewinds(Catalogue& catalogue);
 /// The inspector.
 void enter_weft_inspector(Catalogue& catalogue);
 /// Channels and mutexes.

@@ -94,7 +94,7 @@ private:
 /// `std::invalid_argument` for a period under 10 microseconds.
 template <ClockType Clock = GameTime>
 [[nodiscard]] auto every(Seconds period, SourceLocation where = SourceLocation::current()) {
-    return detail::Steps(detail::Metronome(Clock::id, period.count, where));
+    return detail::Steps(detail::Metronome(detail::use_clock<Clock>(), period.count, where));
 }
 
 /// Spreads a long computation over frames, by giving it a budget of real time in each.

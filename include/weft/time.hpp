@@ -37,6 +37,22 @@ using FixedTime = ClockTag<ClockId::Fixed>;
 template <class T>
 concept ClockType = std::same_as<T, ClockTag<T::id>>;
 
+namespace detail {
+
+// It does nothing. A simulation that is to be rewound cannot link it, and the linker then says where it is
+// used.
+extern "C" void weft_RealTime() noexcept;
+
+template <ClockType Clock>
+constexpr ClockId use_clock() noexcept {
+    if constexpr (Clock::id == ClockId::Real) {
+        if (!std::is_constant_evaluated()) weft_RealTime();
+    }
+    return Clock::id;
+}
+
+}  // namespace detail
+
 /// How early a deadline may count as reached, in seconds, so that rounding never costs a frame.
 WEFT_PER_LIBRARY inline constexpr double deadline_tolerance = 1e-6;
 

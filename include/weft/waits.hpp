@@ -44,7 +44,9 @@ template <ClockType Clock = GameTime>
 class WaitForSeconds : public detail::ScheduledWait {
 public:
     /// A wait of `time`, counted afresh from each `yield_`.
-    constexpr explicit WaitForSeconds(Seconds time) noexcept : seconds_(time.count) {}
+    constexpr explicit WaitForSeconds(Seconds time) noexcept : seconds_(time.count) {
+        detail::use_clock<Clock>();
+    }
 
     /// How long it lasts.
     [[nodiscard]] constexpr double seconds() const noexcept { return seconds_; }

@@ -83,7 +83,7 @@ void after_fork_in_child([[maybe_unused]] void (*function)() noexcept) noexcept 
 #endif
 }
 
-WEFT_OPAQUE void at_thread_exit(void (*function)() noexcept) noexcept {
+WEFT_REPLACEABLE WEFT_OPAQUE void at_thread_exit(void (*function)() noexcept) noexcept {
     if (std::ranges::find(exit_functions, function) != exit_functions.end()) return;
     const auto place = std::ranges::find(exit_functions, nullptr);
     WEFT_ASSERT(place != exit_functions.end());

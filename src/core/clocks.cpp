@@ -1,18 +1,19 @@
 #include "core/clocks.hpp"
 
+#include "base/outside.hpp"
+
 #include <weft/errors.hpp>
 
 #include <array>
 #include <cmath>
 
 namespace weft::detail {
-namespace {
 
-double steady_seconds() noexcept {
+extern "C" void weft_RealTime() noexcept {}
+
+WEFT_REPLACEABLE double steady_seconds() noexcept {
     return Seconds(std::chrono::steady_clock::now().time_since_epoch()).count;
 }
-
-}  // namespace
 
 void ExactSum::add_times(double step, double times) noexcept {
     const double rounded = step * times;

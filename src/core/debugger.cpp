@@ -6,7 +6,7 @@
 #ifdef _MSC_VER
 
 // The layout is for gdb, which cannot read this ABI's debug information.
-void weft::detail::describe_layout_once() noexcept {}
+const void* weft::detail::describe_layout_once() noexcept { return nullptr; }
 
 #else
 
@@ -89,7 +89,10 @@ bool describe_layout() noexcept {
 
 }  // namespace
 
-void describe_layout_once() noexcept { [[maybe_unused]] static const bool done = describe_layout(); }
+const void* describe_layout_once() noexcept {
+    [[maybe_unused]] static const bool done = describe_layout();
+    return weft_debug_layout;
+}
 
 }  // namespace weft::detail
 

@@ -144,7 +144,9 @@ void give_up(Task& self, const char* why) noexcept {
     while (Holding* holding = self.edit_extras().holdings.pop_front()) holding->on_given_up();
     self.result->given_up = true;
     self.core->report_fault(self, why);
-    careful_exit(self.fiber.context, retire(self, Status::Stopped));
+    Context& next = retire(self, Status::Stopped);
+    self.core->given_up.push_back(self);
+    careful_exit(self.fiber.context, next);
 }
 
 }  // namespace detail

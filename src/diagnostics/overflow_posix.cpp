@@ -101,7 +101,20 @@ void on_signal(int number, siginfo_t* info, void* context) {
     pass_on(number, info, context, is_fault);
 }
 
+// This code may be in a plug-in that is being unloaded.
+void uninstall() {
+    for (std::size_t index = 0; index < signals.size(); ++index) {
+        struct sigaction current {};
+        if (sigaction(signals[index], nullptr, &current) != 0 || current.sa_sigaction != on_signal) continue;
+        sigaction(signals[index], &host_actions[index], nullptr);
+    }
+}
+// By a pointer, so that a library which never installs the handler does not link it.
+void (*undo)() = [] {};
+WEFT_RUN_AT_UNLOAD(undo);
+
 bool install() noexcept {
+    undo = uninstall;
     for (std::size_t index = 0; index < signals.size(); ++index) {
         if (sigaction(signals[index], nullptr, &host_actions[index]) != 0) return false;
         struct sigaction action = host_actions[index];  // The host's handler keeps its mask.
@@ -112,16 +125,6 @@ bool install() noexcept {
     thread_hook.store(provide_signal_stack);
     return true;
 }
-
-// This code may be in a plug-in that is being unloaded.
-void uninstall() {
-    for (std::size_t index = 0; index < signals.size(); ++index) {
-        struct sigaction current {};
-        if (sigaction(signals[index], nullptr, &current) != 0 || current.sa_sigaction != on_signal) continue;
-        sigaction(signals[index], &host_actions[index], nullptr);
-    }
-}
-WEFT_RUN_AT_UNLOAD(uninstall);
 
 }  // namespace
 }  // namespace detail

@@ -1,6 +1,7 @@
 #include "diagnostics/symbols.hpp"
 
 #include "base/libraries.hpp"
+#include "base/outside.hpp"
 
 #include <weft/detail/process.hpp>
 
@@ -202,7 +203,9 @@ std::string lambda_run_by(std::string_view function) {
     return {};
 }
 
-std::vector<CodePlace> find_user_calls(std::uintptr_t address) {
+}  // namespace
+
+WEFT_REPLACEABLE std::vector<CodePlace> find_user_calls(std::uintptr_t address) {
     Lookup found = look_up(address);
     if (found.calls.empty()) {
         std::string name = found.symbol.empty() ? module_and_offset(address) : demangled(found.symbol);
@@ -220,8 +223,6 @@ std::vector<CodePlace> find_user_calls(std::uintptr_t address) {
     for (CodePlace& call : found.calls) call.function = demangled(call.function);
     return std::move(found.calls);
 }
-
-}  // namespace
 
 bool is_library_file(std::string_view given) {
     const auto with_slashes = [](std::string path) { return std::ranges::replace(path, '\\', '/'), path; };
@@ -241,7 +242,7 @@ bool is_library_file(std::string_view given) {
     return file.find("include/c++/") != file.npos ||
            (file.ends_with(".hpp") && is_under("weft/", {"", "detail/", "save/"})) ||
            is_under(sources, {"core/", "core/skip/", "diagnostics/", "fiber/", "fiber/quick_stop/",
-                              "generator/", "http/", "save/", "sync/", "tween/"});
+                              "generator/", "http/", "rewind/", "save/", "sync/", "tween/"});
 }
 
 bool is_same_lambda(const CodePlace& inner, const CodePlace& outer) {

@@ -68,18 +68,40 @@ class Stack:
         return self.low <= address < self.low + self.size
 
 
-class Program:
-    """weft's state in the program that is being debugged."""
+def address_of(symbol: str) -> int:
+    try:
+        return int(gdb.parse_and_eval(f"(unsigned long long) &{symbol}"))
+    except gdb.error:
+        return 0
 
-    def __init__(self) -> None:
-        try:
-            entry = int(gdb.parse_and_eval("(unsigned long long) &weft_debug_layout"))
-        except gdb.error as error:
-            raise gdb.GdbError(
-                "weft: this program does not use weft, or its symbols were stripped."
-            ) from error
-        if gdb.selected_thread() is None:
-            raise gdb.GdbError("weft: run the program, or load a core file, first.")
+
+def layouts() -> list[int]:
+    """That of the program's own weft, and then that of each simulation that it has loaded."""
+    link, own = address_of("weft_debug_simulations"), address_of("weft_debug_layout")
+    if not own:
+        raise gdb.GdbError("weft: this program does not use weft, or its symbols were stripped.")
+    if gdb.selected_thread() is None:
+        raise gdb.GdbError("weft: run the program, or load a core file, first.")
+    found = []
+    while link and number(link):
+        found.append(number(link))
+        link = number(link + WORD)
+    return found or [own]
+
+
+def all_coroutines() -> dict[str, tuple[Program, int]]:
+    """By label. Those of the first simulation begin with `sim1:`."""
+    return {
+        (f"sim{index}:" if index else "") + label: (program, task)
+        for index, program in enumerate(map(Program, layouts()))
+        for label, task in program.coroutines().items()
+    }
+
+
+class Program:
+    """The state of one copy of weft in the program that is being debugged."""
+
+    def __init__(self, entry: int) -> None:
         self.at: dict[str, int] = {}
         while number(entry):
             self.at[c_string(number(entry))] = number(entry + WORD)
@@ -249,8 +271,7 @@ class List(gdb.Command):  # type: ignore[misc]
         super().__init__("weft list", gdb.COMMAND_STACK)
 
     def invoke(self, argument: str, from_tty: bool) -> None:
-        program = Program()
-        lines = [program.summary(label, task) for label, task in program.coroutines().items()]
+        lines = [program.summary(label, task) for label, (program, task) in all_coroutines().items()]
         print("\n".join(lines) or "No coroutines.")
 
 
@@ -266,10 +287,10 @@ class Backtrace(gdb.Command):  # type: ignore[misc]
         gdb.unwinder.register_unwinder(None, self.graft, replace=True)
 
     def invoke(self, argument: str, from_tty: bool) -> None:
-        program, label = Program(), argument.strip().lstrip("#")
-        task = program.coroutines().get(label)
-        if task is None:
+        label, coroutines = argument.strip().lstrip("#"), all_coroutines()
+        if label not in coroutines:
             raise gdb.GdbError(f"weft: no live coroutine has the id '{label}'. `weft list` shows the ids.")
+        program, task = coroutines[label]
         print(program.summary(label, task))
         thread, level = gdb.selected_thread(), gdb.selected_frame().level()
         try:

@@ -152,7 +152,8 @@ bool guards_take_mappings() noexcept {
     return take;
 }
 
-Reservation reserve(std::size_t size) {
+WEFT_REPLACEABLE Reservation reserve(std::size_t each, std::size_t count) {
+    std::size_t size = each * count;
     static const std::size_t most_mapped_stacks =
         read_number("/proc/sys/vm/max_map_count").value_or(65530) / 8;
     const bool one_mapping = mapped_stacks >= most_mapped_stacks && !guards_take_mappings();
@@ -165,12 +166,12 @@ Reservation reserve(std::size_t size) {
     return {static_cast<std::byte*>(start), size, 0, one_mapping};
 }
 
-void release(const Reservation& reservation) noexcept {
+WEFT_REPLACEABLE void release(const Reservation& reservation) noexcept {
     munmap(reservation.base, reservation.size);
     mapped_stacks -= reservation.mapped_stacks;
 }
 
-void prepare_stack(Reservation& reservation, std::byte* low, std::size_t size) {
+WEFT_REPLACEABLE void prepare_stack(Reservation& reservation, std::byte* low, std::size_t size) {
     std::byte* below = low - guard_size;
     if (reservation.one_mapping) {
         // The advice is refused on locked memory, where mprotect still works.
@@ -183,12 +184,12 @@ void prepare_stack(Reservation& reservation, std::byte* low, std::size_t size) {
     ++mapped_stacks;
 }
 
-void guard(std::byte* start) noexcept {
+WEFT_REPLACEABLE void guard(std::byte* start) noexcept {
     if (guards_take_mappings() || madvise(start, guard_size, guard_install) != 0)
         mprotect(start, guard_size, PROT_NONE);
 }
 
-void unguard(std::byte* start) noexcept {
+WEFT_REPLACEABLE void unguard(std::byte* start) noexcept {
     if (!guards_take_mappings()) madvise(start, guard_size, guard_remove);
     mprotect(start, guard_size, usable);
 }
@@ -205,7 +206,7 @@ std::size_t resident_bytes(const std::byte* start, std::size_t size) noexcept {
     return pages * page;
 }
 
-void discard(std::byte* start, std::size_t size) noexcept {
+WEFT_REPLACEABLE void discard(std::byte* start, std::size_t size) noexcept {
 #ifdef __linux__
     madvise(start, size, MADV_DONTNEED);
 #else

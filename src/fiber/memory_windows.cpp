@@ -69,7 +69,8 @@ bool guards_take_mappings() noexcept {
     return on_wine;
 }
 
-Reservation reserve(std::size_t size) {
+Reservation reserve(std::size_t each, std::size_t count) {
+    const std::size_t size = each * count;
     // The pages that a stack grows into take this protection.
     void* start = VirtualAlloc(nullptr, size, MEM_RESERVE, PAGE_READWRITE);
     if (start == nullptr) refuse("reserve", "The process is out of address space");

@@ -21,6 +21,7 @@ struct alignas(16) Lease {
     Lease* newer;
     Lease* older;
     std::shared_ptr<StackPools> pools;  // null for those of the process
+    const Context* body = nullptr;      // null once that has been given up
 };
 
 Lease& acquire(const std::shared_ptr<StackPools>& from, std::size_t size, const Context& driver);

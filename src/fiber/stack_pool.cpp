@@ -101,7 +101,7 @@ Stack StackPool::acquire_cold() {
         chunk.memory = {static_cast<std::byte*>(allocate_from(resource_, stride_, memory::page_size())),
                         stride_};
     } else if (chunk.memory.base == nullptr) {
-        chunk.memory = memory::reserve(stride_ * per_chunk_);
+        chunk.memory = memory::reserve(stride_, per_chunk_);
     }
 
     const auto index = static_cast<std::uint32_t>(std::countr_zero(chunk.cold));

@@ -2,6 +2,7 @@
 
 has_http = weft_http_dep.found()
 has_save = weft_save_dep.found()
+has_rewind = weft_rewind_dep.found()
 
 meson.override_dependency('weft', weft_dep)
 if has_http
@@ -9,6 +10,11 @@ if has_http
 endif
 if has_save
   meson.override_dependency('weft-save', weft_save_dep)
+endif
+if has_rewind
+  meson.override_dependency('weft-rewind', weft_rewind_dep)
+  meson.override_dependency('weft-simulation', weft_simulation_dep)
+  meson.override_dependency('weft-simulation-unsealed', weft_unsealed_dep)
 endif
 meson.override_dependency('weft-inspector', declare_dependency(sources: inspector_source, dependencies: weft_dep))
 
@@ -20,7 +26,7 @@ endif
 install_subdir(
   meson.project_source_root() / 'include/weft',
   install_dir: get_option('includedir'),
-  exclude_files: (has_http ? [] : ['www.hpp']) + (has_save ? [] : ['save.hpp']),
+  exclude_files: (has_http ? [] : ['www.hpp']) + (has_save ? [] : ['save.hpp']) + (has_rewind ? [] : ['rewind.hpp', 'simulation.hpp']),
 )
 
 # CMakeLists.txt fills in the same templates, so that both install the same package.
@@ -47,7 +53,15 @@ facts = {
 }
 cmake_dir = get_option('libdir') / 'cmake/weft'
 configure_file(input: 'weftConfig.cmake.in', output: '@BASENAME@', configuration: facts, install_dir: cmake_dir)
-foreach name, is_built : {'weft': true, 'weft-http': has_http, 'weft-save': has_save}
+install_data('weftSimulation.cmake', install_dir: cmake_dir)
+foreach name, is_built : {
+  'weft': true,
+  'weft-http': has_http,
+  'weft-save': has_save,
+  'weft-rewind': has_rewind,
+  'weft-simulation': has_rewind,
+  'weft-simulation-unsealed': has_rewind,
+}
   if is_built
     configure_file(input: name + '.pc.in', output: '@BASENAME@', configuration: facts, install_dir: get_option('libdir') / 'pkgconfig')
   endif

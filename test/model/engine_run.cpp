@@ -1,7 +1,6 @@
 // A frame does the same whether it is run in one call or in parts, and on whichever thread.
 
 #include "model/library_run.hpp"
-#include "support/threads.hpp"
 
 namespace weft::model {
 
@@ -9,7 +8,7 @@ void LibraryRun::from_another_thread(const std::function<void()>& action) {
     const auto move_both = [this] {
         for (Scheduler* scheduler : schedulers_) scheduler->move_to_this_thread();
     };
-    test::on_another_thread([&] {
+    on_another_thread([&] {
         move_both();
         action();
     });

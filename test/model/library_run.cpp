@@ -2,23 +2,28 @@
 
 namespace weft::model {
 
-Trace LibraryRun::operator()(const Program& program) {
-    {
-        Scheduler scheduler({.fixed_delta_time = fixed_step,
-                             .max_delta_time = longest_step,
-                             .stack_size = stack_size,
-                             .on_error = [this](const ErrorReport& report) { on_error(report); }});
-        Scheduler other({.stack_size = stack_size, .on_error = scheduler.options().on_error});
-        schedulers_ = {&scheduler, &other};
-        const CurrentGuard current = scheduler.make_current();
-        for (auto& owner : owners_) owner = std::make_unique<Owner>();
-        for (const Statement& statement : program.statements) {
-            attempt(statement.line, [&] { run(statement, nullptr); });
-            note_state(statement.line);
-            check_owners();
-        }
-        ending_ = true;
-    }
+LibraryRun::LibraryRun() {
+    const auto report_to_run = [this](const ErrorReport& report) { on_error(report); };
+    schedulers_ = {new Scheduler({.fixed_delta_time = fixed_step,
+                                  .max_delta_time = longest_step,
+                                  .stack_size = stack_size,
+                                  .on_error = report_to_run}),
+                   new Scheduler({.stack_size = stack_size, .on_error = report_to_run})};
+    for (auto& owner : owners_) owner = std::make_unique<Owner>(*schedulers_[0]);
+}
+
+const Trace& LibraryRun::play(const Statement& statement) {
+    const CurrentGuard current = schedulers_[0]->make_current();
+    attempt(statement.line, [&] { run(statement, nullptr); });
+    note_state(statement.line);
+    check_owners();
+    return trace_;
+}
+
+Trace LibraryRun::finish() {
+    ending_ = true;
+    delete schedulers_[1];
+    delete schedulers_[0];
     trace_.add_reports(frame_, 0);
     check_at_end();
     require(objects_ == 0, "an object was not destroyed exactly once");
@@ -208,6 +213,10 @@ void LibraryRun::run(const Statement& statement, Owner* scope) {
     }
 }
 
-Trace run_on_library(const Program& program) { return LibraryRun()(program); }
+Trace run_on_library(const Program& program) {
+    LibraryRun run;
+    for (const Statement& statement : program.statements) run.play(statement);
+    return run.finish();
+}
 
 }  // namespace weft::model

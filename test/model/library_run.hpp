@@ -28,7 +28,11 @@ constexpr std::size_t stack_size = std::size_t{512} * 1024;
 
 class LibraryRun {
 public:
-    Trace operator()(const Program& program);
+    LibraryRun();
+    // Runs one statement of a program's top level, and gives the trace so far.
+    const Trace& play(const Statement& statement);
+    // It must be called, once.
+    Trace finish();
 
 private:
     class Actor;

@@ -8,12 +8,21 @@ if not rapidcheck.found() or not cpp.links(rapidcheck_user, dependencies: rapidc
   subdir_done()
 endif
 
+# What makes programs and runs them on weft. The tests of rewinding link it into a simulation.
+model_runner = static_library(
+  'model-runner',
+  files('defaults_run.cpp', 'engine_run.cpp', 'hooks_run.cpp', 'library_run.cpp', 'lifetime_run.cpp', 'program.cpp',
+        'synchronisation_run.cpp'),
+  dependencies: test_support_dep.partial_dependency(compile_args: true, includes: true),
+  override_options: together,
+  pic: true,
+)
+
 model_test = executable(
   'model-test',
-  files('defaults_run.cpp', 'engine_run.cpp', 'hooks_run.cpp', 'library_run.cpp', 'lifetime_run.cpp', 'model_run.cpp',
-        'model_test.cpp', 'model_waits.cpp', 'program.cpp', 'reference.cpp', 'reference_frame.cpp',
-        'synchronisation_run.cpp'),
+  files('model_run.cpp', 'model_test.cpp', 'model_waits.cpp', 'reference.cpp', 'reference_frame.cpp'),
+  link_with: model_runner,
   dependencies: [test_support_dep, rapidcheck],
-  override_options: ['unity=off'],  # The two runs mirror each other, name for name.
+  override_options: together,
 )
 test('model', model_test, suite: 'unit', timeout: 300)

@@ -2,6 +2,7 @@
 
 #include "model/trace.hpp"
 #include "support/fixture.hpp"
+#include "support/threads.hpp"
 
 #include <rapidcheck.h>
 #include <rapidcheck/detail/TestListenerAdapter.h>
@@ -14,6 +15,9 @@
 #include <sstream>
 
 namespace weft::model {
+
+void on_another_thread(const std::function<void()>& action) { test::on_another_thread(action); }
+
 namespace {
 
 rc::Gen<Program> programs(Language language) {

@@ -3,6 +3,7 @@
 #include "model/program.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -32,6 +33,9 @@ struct Trace {
     std::vector<int> reports;
     std::string broken_rules;  // those that the run checks by itself, a line for each
 };
+
+// Each user of the run on the library defines this.
+void on_another_thread(const std::function<void()>& action);
 
 Trace run_on_library(const Program& program);
 Trace run_on_model(const Program& program);

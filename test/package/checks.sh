@@ -56,12 +56,13 @@ cmake_with() {
 # as_subproject: builds the project in the working directory, given the start of its wrap file.
 as_subproject() {
     mkdir -p subprojects
-    { cat && printf '[provide]\ndependency_names = weft, weft-http, weft-save\n'; } >subprojects/weft.wrap
+    { cat && printf '[provide]\ndependency_names = weft, weft-http, weft-save, weft-rewind, weft-simulation\n'; } >subprojects/weft.wrap
     configure build --wrap-mode=forcefallback "${unity[@]}"
     build build
     run_core build/core build/compile_commands.json
     run_http build/http
     build/save
+    build/rewind build/libsimulation.so
     if grep -E '"file": .*/weft/(test|bench|examples)/' build/compile_commands.json; then
         die "a subproject builds more than the libraries"
     fi
@@ -78,20 +79,39 @@ by_pkg_config() {
     ./save
 }
 
+seal_simulations() {
+    local compiler name
+    enter_project simulation
+    compile_with "$scratch/full" weft-rewind rewind.cpp -o host
+    compile_with "$scratch/full" weft-rewind rewind.cpp -fsanitize=address -o sanitized-host
+    for compiler in g++ clang++-14; do
+        compile_with "$scratch/full" weft-simulation simulation.cpp -O1 -shared -fPIC -o sealed.so
+        ./host sealed.so
+        ./sanitized-host sealed.so
+        compile_with "$scratch/full" weft-simulation simulation.cpp -DREFUSED -shared -fPIC -o refused.so 2>log || true
+        [[ ! -e refused.so ]] || die "a simulation that reaches outside was linked"
+        for name in pthread_create fopen rand time getenv clock_gettime getentropy weft_RealTime; do
+            grep -q "undefined reference to .[a-z_]*_$name" log || die "$name was not refused"
+        done
+    done
+}
+
 by_cmake() {
     enter_project cmake
-    cmake_with "$scratch/full" "-DPARTS=http;save;inspector"
+    cmake_with "$scratch/full" "-DPARTS=http;save;rewind;inspector"
     run_http build/http
     build/save
+    build/rewind build/libsimulation.so
     build/inspector
 }
 
 by_fetch_content() {
     local source=("-DGIT_URL=file://$PWD" "-DGIT_COMMIT=$(git rev-parse HEAD)")
     enter_project fetch-content
-    cmake_with "" "${source[@]}" "-DPARTS=http;save" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 --no-warn-unused-cli
+    cmake_with "" "${source[@]}" "-DPARTS=http;save;rewind" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 --no-warn-unused-cli
     run_http build/http
     build/save
+    build/rewind build/libsimulation.so
     if ldd build/core | grep boost; then die "weft has not used the parent's Boost"; fi
     if grep -E '"command".* -[fmD].*plugin_host' build/compile_commands.json; then die "the parent's flags changed"; fi
 }
@@ -220,7 +240,7 @@ END
     cmake_with "$scratch/core" -DCMAKE_DISABLE_FIND_PACKAGE_CURL=ON --no-warn-unused-cli
 }
 
-# check_packages BUILD: BUILD is a finished build with weft-http and weft-save.
+# check_packages BUILD: BUILD is a finished build with every optional part.
 check_packages() {
     local scratch version
     scratch=$(mktemp -d)
@@ -228,6 +248,7 @@ check_packages() {
     check "the installed tree can be moved" install_and_move "$1" "$scratch/full"
     check "a user finds weft by pkg-config" by_pkg_config
     check "a user finds weft by CMake" by_cmake
+    check "a simulation is sealed, with either compiler" seal_simulations
     check "CMake refuses a Boost that would not link" beside_another_boost
     check "a user builds weft by FetchContent" by_fetch_content
     check "an engine that links weft from source is exported" through_an_exported_engine

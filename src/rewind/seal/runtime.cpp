@@ -1,0 +1,118 @@
+// Stand-ins for what weft and the C++ library use of the process, where that has state which would not
+// rewind.
+
+#include "base/assert.hpp"
+#include "base/outside.hpp"
+#include "rewind/seal/seal.hpp"
+
+#include <weft/detail/process.hpp>
+
+#include <clocale>
+#include <string_view>
+#include <utility>
+
+namespace weft::detail {
+namespace {
+
+// The C library's own list would keep a static that was made in a frame which has since been rewound.
+struct Destructor {
+    void (*function)(void*);
+    void* object;
+    Destructor* older;
+};
+constinit Destructor* of_statics = nullptr;
+constinit Destructor* of_thread_locals = nullptr;
+
+int add(Destructor*& newest, void (*function)(void*), void* object) noexcept {
+    newest = new Destructor{function, object, newest};
+    return 0;
+}
+
+void run_destructors(bool is_own_thread) noexcept {
+    for (;;) {
+        Destructor*& newest = is_own_thread && of_thread_locals != nullptr ? of_thread_locals : of_statics;
+        if (newest == nullptr) return;
+        const Destructor next = *std::exchange(newest, newest->older);
+        next.function(next.object);
+    }
+}
+
+// RealTime cannot be linked. Whatever still comes to ask by its ClockId gets a time that rewinds.
+constinit double sum_of_steps = 0;
+
+void after_step(double dt) noexcept {
+    sum_of_steps += dt;
+    rewind::shrink_heap();
+}
+
+[[noreturn]] void refuse_input() noexcept {
+    fatal("a simulation read a file, by std::cin, getc() or fread(). Hand it what it needs in its Input.");
+}
+
+}  // namespace
+
+extern "C" WEFT_USED const rewind::Seal rewind::weft_seal{mappings, heap_in_use, after_step, run_destructors};
+
+double steady_seconds() noexcept { return sum_of_steps; }
+
+std::vector<CodePlace> find_user_calls(std::uintptr_t address) {
+    std::vector<CodePlace> calls;
+    if (rewind::host == nullptr) return calls;
+    rewind::host->find_calls(address, [&calls](const char* file, int line, const char* function) noexcept {
+        calls.push_back({file, line, function});
+    });
+    return calls;
+}
+
+void at_thread_exit(void (*function)() noexcept) noexcept {
+    add(
+        of_thread_locals, [](void* given) { reinterpret_cast<void (*)()>(given)(); },
+        reinterpret_cast<void*>(function));
+}
+
+extern "C" {
+
+WEFT_USED int __wrap___cxa_atexit(void (*function)(void*), void* object, void* /*library*/) noexcept {
+    return add(of_statics, function, object);
+}
+WEFT_USED int __wrap___cxa_thread_atexit_impl(void (*function)(void*), void* object,
+                                              void* /*library*/) noexcept {
+    return add(of_thread_locals, function, object);
+}
+WEFT_USED int __wrap_pthread_atfork(void (* /*before*/)(), void (* /*parent*/)(),
+                                    void (* /*child*/)()) noexcept {
+    return 0;
+}
+
+// A local static's guard: whether it is made, and whether it is being made. The usual ones may call the
+// system.
+WEFT_USED int __wrap___cxa_guard_acquire(bool* guard) noexcept {
+    if (guard[1]) fatal("a script came to a local static whose initialiser is waiting in another script.");
+    guard[1] = !guard[0];
+    return guard[0] ? 0 : 1;
+}
+WEFT_USED void __wrap___cxa_guard_release(bool* guard) noexcept { guard[0] = std::exchange(guard[1], false); }
+WEFT_USED void __wrap___cxa_guard_abort(bool* guard) noexcept { guard[1] = false; }
+
+// The only locale with a name is "C", which is never allocated or freed. The host's stays as it is.
+locale_t __real___newlocale(int parts, const char* name, locale_t base);
+WEFT_USED locale_t __wrap___newlocale(int parts, const char* name, locale_t base) noexcept {
+    return std::string_view(name) == "C" ? __real___newlocale(parts, name, base) : nullptr;
+}
+WEFT_USED const char* __wrap_setlocale(int /*part*/, const char* /*name*/) noexcept { return "C"; }
+WEFT_USED std::intptr_t __wrap_iconv_open(const char* /*to*/, const char* /*from*/) noexcept { return -1; }
+// The C++ library may look for settings of its own.
+WEFT_USED char* __wrap_secure_getenv(const char* /*name*/) noexcept { return nullptr; }
+
+// libgcc has a function of this name, which would let threads link. The one that this calls is defined
+// nowhere.
+void weft_simulation_cannot_call_pthread_create();
+WEFT_USED void __wrap_pthread_create() { weft_simulation_cannot_call_pthread_create(); }
+
+// <iostream> links these, whether or not std::cin is used.
+WEFT_USED void __wrap_getc() noexcept { refuse_input(); }
+WEFT_USED void __wrap_getwc() noexcept { refuse_input(); }
+WEFT_USED void __wrap_fread() noexcept { refuse_input(); }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,112 @@
+// A simulation that does what each Input commands, rightly or wrongly.
+
+#include "rewind/types.hpp"
+
+#include <weft/simulation.hpp>
+
+#include <cstdio>
+
+namespace weft::test {
+namespace {
+
+struct Counted {
+    ~Counted() {
+        if (gone != nullptr) ++*gone;
+    }
+    std::uint64_t use(std::uint64_t* host) { return gone = host, ++uses; }
+
+    std::uint64_t* gone = nullptr;
+    std::uint64_t uses = 0;
+};
+
+Counted global;
+
+[[gnu::noinline]] void guard_the_gate(const std::uint64_t& shown) {
+    yield_(1e6);
+    emit(Effect{frame(), shown});
+}
+
+class Probe {
+public:
+    explicit Probe(Scheduler& scheduler) : scheduler_(scheduler) {
+        emit(Effect{0, 100});
+        start_coroutine({"sentry"}, [this] { guard_the_gate(shown_); });
+    }
+
+    void apply(const Input& input) {
+        switch (input.command) {
+            case Command::None: break;
+            case Command::Emit:
+                start_coroutine([=] { yield_(), emit(Effect{frame(), input.number}); });
+                break;
+            case Command::Fail: start_coroutine({"faulty"}, [] { throw std::logic_error("a bug"); }); break;
+            case Command::FailInApply: throw std::logic_error("a bad input");
+            case Command::EmitOtherType: return emit(5);
+            case Command::EmitInView: emits_in_view_ = true; break;
+            case Command::Count: {
+                static Counted local;
+                thread_local Counted of_thread;
+                shown_ = global.use(input.host) + local.use(input.host) + of_thread.use(input.host);
+                member_.use(input.host);
+                break;
+            }
+            case Command::Hoard: hoard_ = std::vector<char>(input.number); break;
+            case Command::Start: return start(input);
+            case Command::ReadHost: shown_ = ++*input.host; break;
+            case Command::EmitHost: return emit(Effect{0, ++*input.host});
+            case Command::FreeHost: return std::free(input.host);
+            case Command::ReadStdin: shown_ = static_cast<std::uint64_t>(std::getc(stdin)); break;
+            case Command::GiveUp: return give_up();
+            case Command::Touch:
+                for (std::uint64_t* local : abandoned_) shown_ += ++*local;
+        }
+    }
+
+    void view(View& view) const {
+        if (emits_in_view_) emit(Effect{});
+        view.checksum = shown_;
+        view.scripts = scheduler_.coroutine_count();
+    }
+
+private:
+    void start(const Input& input) {
+        for (std::uint64_t index = 0; index != input.number; ++index) {
+            start_coroutine([this, index, host = input.host] {
+                Counted local;
+                local.use(host);
+                std::optional<Shield> shield;
+                if (index == 0) shield.emplace();
+                while (!waits_are_cut_short()) yield_();
+                emit(Effect{0, hoard_.size()});
+            });
+        }
+    }
+
+    void give_up() {
+        const auto refuse_to_end = [this](auto wait) {
+            std::uint64_t local = 0;
+            abandoned_.push_back(&local);
+            for (;;) {
+                try {
+                    wait();
+                } catch (const StopSignal&) {
+                }
+            }
+        };
+        start_coroutine([=] { refuse_to_end([] { yield_(); }); }).stop();
+        Generator<int>([=](auto& yield) { refuse_to_end([&] { yield(1); }); }).move_next();
+    }
+
+    Scheduler& scheduler_;
+    std::uint64_t shown_ = 0;
+    bool emits_in_view_ = false;
+    Counted member_;
+    std::vector<char> hoard_;
+    std::vector<std::uint64_t*> abandoned_;
+};
+
+}  // namespace
+
+WEFT_SIMULATION(Probe, Input, Effect, View);
+
+}  // namespace weft::test
