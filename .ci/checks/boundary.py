@@ -22,7 +22,7 @@ COMMENT = re.compile(r"//.*")
 CONFINED = {
     r"boost/context/|sys/mman\.h": ["src/fiber/", "src/rewind/"],
     r"__attribute__|__builtin_|\[\[(gnu|clang)::|#pragma (GCC|clang)": ["include/weft/detail/compiler.hpp"],
-    r"__cxa_|_Unwind_": ["src/fiber/", "src/diagnostics/symbols.cpp", "src/rewind/seal/runtime.cpp"],
+    r"__cxa_|_Unwind_": ["src/fiber/", "src/diagnostics/symbols.cpp", "src/rewind/"],
 }
 
 

@@ -124,7 +124,8 @@ private:
 /// A private copy of a library with a `WEFT_SIMULATION` in it, and so a world of its own.
 ///
 /// It belongs to the thread that made it, and throws UsageError on another. Its destructor stops its scripts,
-/// destroys its object and its statics, and drops what was not confirmed.
+/// destroys its object and its statics, and drops the effects that were not confirmed. Such errors go to
+/// stderr.
 template <class Input, class Effect, class View>
 class Simulation : public SimulationBase {
 public:
@@ -150,6 +151,7 @@ public:
 
     /// Says that no frame up to `frame`, or up to the present if that is earlier, will be played again. Gives
     /// each of their effects and errors once, in order. If `on_effect` throws, the next call gives the rest.
+    /// Throws UsageError for a `frame` that has wrapped round from below 0.
     template <std::invocable<const Effect&> F>
     void confirm(std::uint64_t frame, F&& on_effect) {
         confirm_up_to(frame, [&on_effect](const void* bytes) {

@@ -33,6 +33,9 @@ Game describe_game() noexcept {
         },
         "weft: a simulation needs a constructor from a Scheduler&, apply(const Input&) and view(View&) "
         "const.");
+    static_assert(
+        !requires(T & game) { game.scheduler_options(); } || requires { T::scheduler_options(); },
+        "weft: a simulation's scheduler_options() must be static.");
     return {
         {mark_of<Input>(), mark_of<Effect>(), mark_of<View>()},
         &type_tag<Effect>,

@@ -2,6 +2,7 @@
 
 #include "core/core.hpp"
 #include "core/live_stacks.hpp"
+#include "rewind/destructors.hpp"
 #include "rewind/seal/seal.hpp"
 
 #include <weft/simulation.hpp>
@@ -112,7 +113,7 @@ void close_game(bool is_own_thread) noexcept {
         game.destroy(object);
         delete scheduler;
     }
-    if (is_sealed()) weft_seal.run_destructors(is_own_thread);
+    run_destructors(is_own_thread);
 }
 
 }  // namespace

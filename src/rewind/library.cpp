@@ -153,7 +153,7 @@ void LoadedLibrary::unload() noexcept {
         if (link->next == &debug_link_) link->next = debug_link_.next;
     }
     if (handle_ != nullptr) dlclose(handle_);
-    // Something else holds it, as a thread-local's destructor does if it is not sealed. Its name stays taken.
+    // If something else holds it, its name and its memory stay taken.
     if (handle_ != nullptr && is_loaded(name_)) return;
     if (copy_ >= 0) close(copy_);
     for (std::size_t left = mappings != nullptr ? mappings->count : 0; left != 0; --left) {

@@ -37,7 +37,7 @@ configure_file(
   capture: true,
   kwargs: linker_files,
 )
-exports_args = ['-Wl,--version-script=' + meson.current_build_dir() / 'exports.map']
+exports_args = ['-Wl,--wrap=__cxa_thread_atexit', '-Wl,--version-script=' + meson.current_build_dir() / 'exports.map']
 seal_args = ['-static-libstdc++', '-static-libgcc', '-Wl,@' + meson.current_build_dir() / 'seal.rsp']
 
 weft_rewind_dep = declare_dependency(link_with: weft_rewind_lib, dependencies: [weft_dep, dependency('dl')])

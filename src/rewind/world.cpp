@@ -36,6 +36,26 @@ void find_calls(std::uintptr_t address, OnPlace on_place) noexcept {
     }
 }
 
+ErrorReport read_error(const std::byte* error) {
+    const char* next = reinterpret_cast<const char*>(error + sizeof(int));
+    ErrorReport made;
+    for (std::string* text : {&made.coroutine_name, &made.message, &made.owner_name, &made.started_at.file}) {
+        next += text->assign(next).size() + 1;
+    }
+    made.started_at.line = load<int>(error);
+    made.error = std::make_exception_ptr(Error(made.message));
+    return made;
+}
+
+void print(std::uint64_t frame, const ErrorReport& report) {
+    std::string where = "frame " + std::to_string(frame) + " of a simulation";
+    if (!report.coroutine_name.empty()) where += ", in '" + report.coroutine_name + "'";
+    if (!report.owner_name.empty()) where += ", of '" + report.owner_name + "'";
+    if (!report.started_at.file.empty())
+        where += ", started at " + report.started_at.file + ":" + std::to_string(report.started_at.line);
+    std::fprintf(stderr, "weft: error in %s: %s\n", where.c_str(), report.message.c_str());
+}
+
 }  // namespace
 
 std::pair<Record, Span> Record::take(Span& records) noexcept {
@@ -70,6 +90,17 @@ World::World(const std::filesystem::path& path, const Types& its_types, Simulati
     host_.find_calls = find_calls;
     open();
     end_frame();
+}
+
+// on_error is only for what is confirmed, and may be gone by now.
+World::~World() {
+    library_.reset();
+    for (Span rest : {Span(due_).subspan(given_), Span(position.pending)}) {
+        while (!rest.empty()) {
+            const auto [record, bytes] = Record::take(rest);
+            if (record.kind == Record::Kind::Error) print(record.frame, read_error(bytes.data()));
+        }
+    }
 }
 
 void World::open() {
@@ -211,6 +242,11 @@ void World::play_again(Span steps) {
 
 // A callback may throw, or call the simulation, so all is settled before the first.
 void World::confirm(std::uint64_t frame, FunctionRef<void(const void*)> on_effect) {
+    if (static_cast<std::int64_t>(frame) < 0) {
+        throw UsageError("weft: Simulation::confirm() was given frame " +
+                         std::to_string(static_cast<std::int64_t>(frame)) +
+                         ". Subtract from frame() only once it is large enough.");
+    }
     Bytes& pending = position.pending;
     std::uint64_t history = confirmed_history_;
     Span rest = pending;
@@ -229,28 +265,12 @@ void World::confirm(std::uint64_t frame, FunctionRef<void(const void*)> on_effec
         const auto [record, bytes] = Record::take(rest);
         given_ = due_.size() - rest.size();
         if (record.kind == Record::Kind::Effect) on_effect(bytes.data());
-        if (record.kind == Record::Kind::Error) report(record.frame, bytes.data());
+        if (record.kind != Record::Kind::Error) continue;
+        const ErrorReport report = read_error(bytes.data());
+        options_.on_error ? options_.on_error(report) : print(record.frame, report);
     }
     due_.clear();
     given_ = 0;
-}
-
-void World::report(std::uint64_t frame, const std::byte* error) const {
-    const char* next = reinterpret_cast<const char*>(error + sizeof(int));
-    ErrorReport made;
-    for (std::string* text : {&made.coroutine_name, &made.message, &made.owner_name, &made.started_at.file}) {
-        next += text->assign(next).size() + 1;
-    }
-    made.started_at.line = load<int>(error);
-    made.error = std::make_exception_ptr(Error(made.message));
-    if (options_.on_error) return options_.on_error(made);
-
-    std::string where = "frame " + std::to_string(frame) + " of a simulation";
-    if (!made.coroutine_name.empty()) where += ", in '" + made.coroutine_name + "'";
-    if (!made.owner_name.empty()) where += ", of '" + made.owner_name + "'";
-    if (!made.started_at.file.empty())
-        where += ", started at " + made.started_at.file + ":" + std::to_string(made.started_at.line);
-    std::fprintf(stderr, "weft: error in %s: %s\n", where.c_str(), made.message.c_str());
 }
 
 }  // namespace weft::detail::rewind

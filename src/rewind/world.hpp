@@ -30,7 +30,7 @@ public:
     World(const std::filesystem::path& path, const Types& its_types, SimulationOptions options);
     World(const World&) = delete;
     World& operator=(const World&) = delete;
-    ~World() { library_.reset(); }
+    ~World();
 
     void check_thread() const;
     void step(const void* input, double dt);
@@ -50,7 +50,6 @@ private:
     void end_frame();
     [[nodiscard]] std::span<const std::byte> unconfirmed_in(const Checkpoint& checkpoint) const;
     void play_again(std::span<const std::byte> steps);
-    void report(std::uint64_t frame, const std::byte* error) const;
 
     std::filesystem::path path_;
     SimulationOptions options_;

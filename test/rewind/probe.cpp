@@ -55,6 +55,11 @@ public:
             case Command::ReadHost: shown_ = ++*input.host; break;
             case Command::EmitHost: return emit(Effect{0, ++*input.host});
             case Command::FreeHost: return std::free(input.host);
+            case Command::FreeTwice: {
+                void* volatile block = std::realloc(std::malloc(1), 100);
+                std::free(block);
+                return std::free(block);
+            }
             case Command::ReadStdin: shown_ = static_cast<std::uint64_t>(std::getc(stdin)); break;
             case Command::GiveUp: return give_up();
             case Command::Touch:

@@ -60,7 +60,8 @@ boost::test_tools::predicate_result has(const std::string& text, std::string_vie
 // Plays as rollback netcode does, beside a straight run: each frame is first guessed wrongly, and played
 // again up to 8 times. Gives the last view, and all that was confirmed.
 std::pair<View, std::string> compare_with_straight_run(const char* library, std::uint64_t frames) {
-    if (const char* wanted = std::getenv("WEFT_REWIND_FRAMES")) frames = std::stoull(wanted);
+    if (const char* wanted = std::getenv("WEFT_REWIND_FRAMES"))
+        frames = std::max<std::uint64_t>(frames, std::stoull(wanted));
     Played straight(library);
     Played rewound(library);
     std::array<Checkpoint, 9> ring;
@@ -135,6 +136,11 @@ BOOST_AUTO_TEST_CASE(each_effect_and_error_arrives_once_and_only_from_frames_tha
     }
 }
 
+BOOST_AUTO_TEST_CASE(an_error_that_is_never_confirmed_is_printed_at_the_end) {
+    BOOST_TEST(has(in_child_process([] { return Played().step(Command::Fail), 0; }).errors,
+                   "error in frame 1 of a simulation, in 'faulty'"));
+}
+
 BOOST_AUTO_TEST_CASE(a_callback_that_throws_loses_no_effect) {
     Played played;
     played.step(Command::Emit, 1);
@@ -182,6 +188,7 @@ BOOST_AUTO_TEST_CASE(other_misuse_is_refused) {
     BOOST_TEST(has(refusal<std::invalid_argument>([&] { played.sim.step({}, -1); }), "step()"));
     on_another_thread([&] { played.log = refusal([&] { played.step(); }); });
     BOOST_TEST(has(std::exchange(played.log, {}), "another thread"));
+    BOOST_TEST(has(refusal([&] { played.confirm(played.sim.frame() - 8); }), "confirm() was given frame -8"));
     BOOST_TEST(played.sim.frame() == 0U);
     played.step(Command::EmitOtherType);
     BOOST_TEST(has(played.confirm(1), "emit() was given another type"));
@@ -195,33 +202,38 @@ BOOST_AUTO_TEST_CASE(what_no_linker_can_see_ends_the_program_with_its_name,
                      *boost::unit_test::enable_if<!sanitized>()) {
     std::uint64_t own = 0;
     BOOST_TEST(
+        has(in_child_process([] { return Played().step(Command::FreeTwice), 0; }).errors, "freed already"));
+    BOOST_TEST(
         has(in_child_process([&] { return Played().step(Command::FreeHost, 0, &own), 0; }).errors, "free()"));
     BOOST_TEST(has(in_child_process([&] { return Played().step(Command::ReadStdin), 0; }).errors, "getc()"));
 }
 
 BOOST_AUTO_TEST_CASE(two_of_one_library_have_their_own_statics_and_each_is_destroyed_once) {
-    std::uint64_t gone = 0;
-    std::uint64_t others_gone = 0;
-    {
-        Played played;
-        Played other;
-        const Checkpoint start = played.save();
-        for (int turn = 0; turn < 2; ++turn) {
-            played.sim.restore(start);
-            played.step(Command::Count, 0, &gone), played.step(Command::Count, 0, &gone);
-            played.step(Command::Start, 10, &gone);
-            BOOST_TEST(played.sim.view().checksum == 6U);
-            gone = 0;  // An unsealed one is destroyed by each restore.
+    for (const char* library : {"libprobe.so", "libprobe-unsealed.so"}) {
+        std::uint64_t gone = 0;
+        std::uint64_t others_gone = 0;
+        {
+            Played played(library);
+            Played other(library);
+            const Checkpoint start = played.save();
+            for (int turn = 0; turn < 2; ++turn) {
+                played.sim.restore(start);
+                played.step(Command::Count, 0, &gone), played.step(Command::Count, 0, &gone);
+                played.step(Command::Start, 10, &gone);
+                BOOST_TEST(played.sim.view().checksum == 6U);
+                gone = 0;  // An unsealed one is destroyed by each restore.
+            }
+            other.step(Command::Count, 0, &others_gone);
+            BOOST_TEST((other.sim.view().checksum == 3U && other.sim.view().scripts == 1U));
         }
-        other.step(Command::Count, 0, &others_gone);
-        BOOST_TEST((other.sim.view().checksum == 3U && other.sim.view().scripts == 1U));
+        BOOST_TEST((gone == 14U && others_gone == 4U), library);
     }
-    BOOST_TEST((gone == 14U && others_gone == 4U));
 }
 
 BOOST_AUTO_TEST_CASE(the_stacks_of_what_was_given_up_rewind_too, *boost::unit_test::enable_if<!sanitized>()) {
     Played played;
     played.step(Command::GiveUp);
+    BOOST_TEST(has(played.confirm(1), "given up"));
     const Checkpoint before = played.save();
     for (int turn = 0; turn < 2; ++turn) {
         played.sim.restore(before);

@@ -26,6 +26,7 @@ enum class Command : std::uint64_t {
     ReadHost,  // adds 1 to `*host`, and shows it
     EmitHost,  // the same, as an effect
     FreeHost,
+    FreeTwice,
     ReadStdin,
     GiveUp,  // a script and a generator, whose locals `Touch` then counts in
     Touch,

@@ -39,24 +39,37 @@ Region& region() noexcept {
     return *made;
 }
 
+// The last word of a block in use is its own address, so that a second free() is caught, and most overruns.
+std::byte* tag_of(void* block) noexcept {
+    return static_cast<std::byte*>(block) + region().blocks.size(block) - sizeof(block);
+}
+
 void* allocate(std::size_t size, std::size_t alignment) noexcept {
     Blocks& blocks = region().blocks;
     if (size > largest_heap || alignment > largest_heap) return nullptr;
-    for (;;) {
-        void* block = alignment <= 16 ? blocks.allocate(size) : blocks.allocate_aligned(size, alignment);
+    for (size += sizeof(void*);;) {
+        if (void* block =
+                alignment <= 16 ? blocks.allocate(size) : blocks.allocate_aligned(size, alignment)) {
+            std::memcpy(tag_of(block), &block, sizeof(block));
+            return block;
+        }
         const std::size_t more = ((size + alignment) / growth + 1) * growth;
-        if (block != nullptr || blocks.get_size() + more > largest_heap) return block;
+        if (blocks.get_size() + more > largest_heap) return nullptr;
         blocks.grow(more);
     }
 }
 
-void* checked(void* block) noexcept {
-    const Range heap = heap_in_use();
-    if (reinterpret_cast<std::uintptr_t>(block) - reinterpret_cast<std::uintptr_t>(heap.start) >= heap.size)
+std::byte* checked_tag_of(void* block) noexcept {
+    const auto is_in_heap = [heap = heap_in_use()](const void* address) {
+        return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(heap.start) <
+               heap.size;
+    };
+    if (!is_in_heap(block) || !is_in_heap(tag_of(block)) || load<void*>(tag_of(block)) != block) {
         fatal(
-            "a simulation called free(), realloc() or delete on memory that is not its own, such as its "
-            "host's.");
-    return block;
+            "a simulation called free(), realloc() or delete on memory that is its host's, is freed already, "
+            "or was written past its end. Build it unsealed, with AddressSanitizer, to find where.");
+    }
+    return tag_of(block);
 }
 
 }  // namespace
@@ -86,12 +99,15 @@ WEFT_USED void* __wrap_calloc(std::size_t count, std::size_t size) noexcept {
     return block != nullptr ? std::memset(block, 0, count * size) : nullptr;
 }
 WEFT_USED void __wrap_free(void* block) noexcept {
-    if (block != nullptr) region().blocks.deallocate(checked(block));
+    if (block == nullptr) return;
+    std::memset(checked_tag_of(block), 0, sizeof(block));
+    region().blocks.deallocate(block);
 }
 WEFT_USED void* __wrap_realloc(void* old, std::size_t size) noexcept {
     void* block = allocate(size, 1);
     if (block == nullptr || old == nullptr) return block;
-    std::memcpy(block, old, std::min(size, region().blocks.size(checked(old))));
+    const auto old_size = static_cast<std::size_t>(checked_tag_of(old) - static_cast<std::byte*>(old));
+    std::memcpy(block, old, std::min(size, old_size));
     __wrap_free(old);
     return block;
 }

@@ -3,6 +3,7 @@
 
 #include "base/assert.hpp"
 #include "base/outside.hpp"
+#include "rewind/destructors.hpp"
 #include "rewind/seal/seal.hpp"
 
 #include <weft/detail/process.hpp>
@@ -13,29 +14,6 @@
 
 namespace weft::detail {
 namespace {
-
-// The C library's own list would keep a static that was made in a frame which has since been rewound.
-struct Destructor {
-    void (*function)(void*);
-    void* object;
-    Destructor* older;
-};
-constinit Destructor* of_statics = nullptr;
-constinit Destructor* of_thread_locals = nullptr;
-
-int add(Destructor*& newest, void (*function)(void*), void* object) noexcept {
-    newest = new Destructor{function, object, newest};
-    return 0;
-}
-
-void run_destructors(bool is_own_thread) noexcept {
-    for (;;) {
-        Destructor*& newest = is_own_thread && of_thread_locals != nullptr ? of_thread_locals : of_statics;
-        if (newest == nullptr) return;
-        const Destructor next = *std::exchange(newest, newest->older);
-        next.function(next.object);
-    }
-}
 
 // RealTime cannot be linked. Whatever still comes to ask by its ClockId gets a time that rewinds.
 constinit double sum_of_steps = 0;
@@ -51,7 +29,7 @@ void after_step(double dt) noexcept {
 
 }  // namespace
 
-extern "C" WEFT_USED const rewind::Seal rewind::weft_seal{mappings, heap_in_use, after_step, run_destructors};
+extern "C" WEFT_USED const rewind::Seal rewind::weft_seal{mappings, heap_in_use, after_step};
 
 double steady_seconds() noexcept { return sum_of_steps; }
 
@@ -65,19 +43,14 @@ std::vector<CodePlace> find_user_calls(std::uintptr_t address) {
 }
 
 void at_thread_exit(void (*function)() noexcept) noexcept {
-    add(
-        of_thread_locals, [](void* given) { reinterpret_cast<void (*)()>(given)(); },
-        reinterpret_cast<void*>(function));
+    const auto call = [](void* given) { reinterpret_cast<void (*)()>(given)(); };
+    rewind::add_destructor(rewind::Storage::ThreadLocal, call, reinterpret_cast<void*>(function));
 }
 
 extern "C" {
 
 WEFT_USED int __wrap___cxa_atexit(void (*function)(void*), void* object, void* /*library*/) noexcept {
-    return add(of_statics, function, object);
-}
-WEFT_USED int __wrap___cxa_thread_atexit_impl(void (*function)(void*), void* object,
-                                              void* /*library*/) noexcept {
-    return add(of_thread_locals, function, object);
+    return rewind::add_destructor(rewind::Storage::Static, function, object), 0;
 }
 WEFT_USED int __wrap_pthread_atfork(void (* /*before*/)(), void (* /*parent*/)(),
                                     void (* /*child*/)()) noexcept {

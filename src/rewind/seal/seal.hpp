@@ -12,8 +12,6 @@ struct Seal {
     Mappings& (*mappings)() noexcept;
     Range (*heap)() noexcept;
     void (*after_step)(double dt) noexcept;
-    // Those of thread-locals, if this is their thread, and then those of statics.
-    void (*run_destructors)(bool is_own_thread) noexcept;
 };
 
 Mappings& mappings() noexcept;
