@@ -14,6 +14,8 @@ struct alignas(16) Header {
     std::uint64_t alignment_bits : 8;
 };
 
+bool is_games(const Heap* heap) noexcept { return heap != nullptr && heap->has_resource(); }
+
 }  // namespace
 
 void* allocate_from(std::pmr::memory_resource* resource, std::size_t size, std::size_t alignment) {
@@ -62,6 +64,7 @@ void* allocate_block(Heap* heap, std::size_t size, std::size_t alignment) {
     std::byte* block = static_cast<std::byte*>(allocate_from(heap, alignment + size, alignment)) + alignment;
     new (block - sizeof(Header))
         Header{heap, alignment + size, static_cast<std::uint8_t>(std::countr_zero(alignment))};
+    if (!is_games(heap)) sanitizers::inner_block_made(block, size);
     return block;
 }
 
@@ -77,6 +80,7 @@ void free_block(void* block) noexcept {
     if (block == nullptr) return;
     const Header header = static_cast<const Header*>(block)[-1];
     const std::size_t alignment = std::size_t{1} << header.alignment_bits;
+    if (!is_games(header.heap)) sanitizers::inner_block_freed(block);
     give_back(header.heap, static_cast<std::byte*>(block) - alignment, header.size, alignment);
 }
 

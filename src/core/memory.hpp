@@ -19,6 +19,7 @@ public:
         Heap* const heap;
     };
 
+    [[nodiscard]] bool has_resource() const noexcept { return resource_ != nullptr; }
     [[nodiscard]] std::size_t bytes() const noexcept {
         return sizeof(Heap) + bytes_out_.load(std::memory_order_relaxed);
     }

@@ -53,10 +53,18 @@ void tell_valgrind(const std::byte* low, std::size_t size, bool mapped) noexcept
 
 }  // namespace
 
+void inner_block_made(const void* block, std::size_t size) noexcept {
+    VALGRIND_MALLOCLIKE_BLOCK(block, size, 0, 0);
+}
+void inner_block_freed(const void* block) noexcept { VALGRIND_FREELIKE_BLOCK(block, 0); }
+
 Unchecked::Unchecked() noexcept { VALGRIND_DISABLE_ERROR_REPORTING; }
 Unchecked::~Unchecked() { VALGRIND_ENABLE_ERROR_REPORTING; }
 
 #else
+
+void inner_block_made(const void* /*block*/, std::size_t /*size*/) noexcept {}
+void inner_block_freed(const void* /*block*/) noexcept {}
 
 Unchecked::Unchecked() noexcept = default;
 Unchecked::~Unchecked() = default;

@@ -49,6 +49,11 @@ void arrive(void* fake_stack, FiberId& from, const void* stopped_at) noexcept;
 // such a variable of `suspended`, or of the running fiber if that is null, and any other address unchanged.
 const void* real_address(const void* address, const FiberId* suspended) noexcept;
 
+// For a block that lies inside one from operator new. Valgrind would take that for lost, since nothing points
+// to its start.
+void inner_block_made(const void* block, std::size_t size) noexcept;
+void inner_block_freed(const void* block) noexcept;
+
 // While it lives, Valgrind lets this thread read the dead part of a stack.
 class Unchecked {
 public:

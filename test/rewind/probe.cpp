@@ -6,6 +6,12 @@
 
 #include <cstdio>
 
+// A dump leaves out what is in weft's namespace.
+[[gnu::noinline]] static void guard_the_gate(const std::uint64_t& shown) {
+    weft::yield_(1e6);
+    weft::emit(weft::test::Effect{weft::frame(), shown});
+}
+
 namespace weft::test {
 namespace {
 
@@ -20,11 +26,6 @@ struct Counted {
 };
 
 Counted global;
-
-[[gnu::noinline]] void guard_the_gate(const std::uint64_t& shown) {
-    yield_(1e6);
-    emit(Effect{frame(), shown});
-}
 
 class Probe {
 public:
