@@ -17,9 +17,13 @@ if host_machine.system() == 'linux' and get_option('b_sanitize') == 'none' and n
   hosts_sources += files('memory_limits_test.cpp', 'process_test.cpp')
 endif
 
+# clang 14 cannot compile a C++20 coroutine that is inline under this sanitizer.
+coroutine_args = cpp.get_supported_arguments('-fno-sanitize=function')
+
 hosts_test = executable(
   'hosts-test',
   hosts_sources,
+  cpp_args: coroutine_args,
   link_with: [c_callback, without_exceptions],
   dependencies: [test_support_dep, lua],
   override_options: together,
@@ -27,7 +31,8 @@ hosts_test = executable(
 test('hosts', hosts_test, suite: 'unit', timeout: 120)
 
 if host_machine.system() == 'linux'
-  test('asio', executable('asio-test', 'asio_test.cpp', dependencies: test_support_dep), suite: 'unit', timeout: 120)
+  asio_test = executable('asio-test', 'asio_test.cpp', cpp_args: coroutine_args, dependencies: test_support_dep)
+  test('asio', asio_test, suite: 'unit', timeout: 120)
 endif
 
 if host_machine.system() == 'windows' and cpp.has_header('nlohmann/json.hpp')
