@@ -132,7 +132,11 @@ void last_users_left(OwnerState& owner) noexcept {
         owner.parent = nullptr;
         List<OwnerState, InScopes>::remove(owner);
         List<OwnerState, InCore>::remove(owner);
-        if (owner.pause.has_holds()) return;  // The last PauseToken comes here again.
+        if (owner.pause
+                .has_holds()) {  // The last PauseToken comes here again, and may outlive the scheduler.
+            owner.core = nullptr;
+            return;
+        }
         Owners::remove(owner);
         owner.core != nullptr ? owner.core->spare_owners.keep(owner) : delete &owner;
     } else if (std::exchange(owner.awaits_idle, false)) {
