@@ -58,7 +58,7 @@ void Session::go_live() noexcept {
         member.due.order = ~member.coroutine.id();  // Of those that were running, a child had control.
         member.due.waker = member.held != nullptr ? member.held->waker : Waker();
         member.due.has_waker = member.held != nullptr;
-        if (member.held != nullptr && saved->turn.stage != Stage::Poll) member.held->unlink();
+        if (member.held != nullptr && saved->turn.stage != Stage::Polled) member.held->unlink();
         due_.push_back(member.due);
     }
     while (Walker* queued = queued_.first()) queued->stop_queueing();
@@ -81,7 +81,7 @@ Walker* Session::take_turn(Due& due) {
     const bool is_another_phase =
         (stage == Stage::LateUpdate || stage == Stage::EndOfFrame) && !was_running(due.turn);
     if (is_another_phase && !coroutine.is_done()) give_spare_time(coroutine, {});
-    if (stage == Stage::Poll) {
+    if (stage == Stage::Polled) {
         if (!coroutine.is_done()) ask_now(coroutine);
     } else if (due.has_waker) {
         due.waker.wake_here();

@@ -56,7 +56,7 @@ SavedWait::~SavedWait() {
 
 // A loaded wait had been parked. If what it waits for is there now, that came after the last frame.
 bool SavedWait::ready() {
-    const bool has_ended = due_.turn.stage != Stage::None && due_.turn.stage != Stage::Poll;
+    const bool has_ended = due_.turn.stage != Stage::None && due_.turn.stage != Stage::Polled;
     if (!is_resumed_ || step_.outer_.script->session == nullptr) return has_ended || wait_.is_ready();
     if (!has_ended && wait_.is_ready()) due_.turn = {Stage::NextUpdate, Due::found_ready};
     return false;
@@ -65,7 +65,7 @@ bool SavedWait::ready() {
 void SavedWait::park(Waker waker) {
     Node* node = step_.node_.get();
     if (is_resumed_) set_turn(waker, node->began);
-    if (due_.turn.stage == Stage::None || due_.turn.stage == Stage::Poll) {
+    if (due_.turn.stage == Stage::None || due_.turn.stage == Stage::Polled) {
         wait_.park(waker);
         is_parked_ = true;
     }

@@ -106,7 +106,7 @@ Walker* Session::take_woken() noexcept {
         if (!standing.is_woken || (standing.is_running && walker != host)) continue;
         // One that was running, as the script that saved was, had been woken earlier.
         const Waiter* saved = is_live_ ? nullptr : saved_waiter(*walker);
-        if (saved == nullptr || saved->turn.stage == Stage::None || saved->turn.stage == Stage::Poll ||
+        if (saved == nullptr || saved->turn.stage == Stage::None || saved->turn.stage == Stage::Polled ||
             was_running(saved->turn))
             return walker;
         spared_.push_back(static_cast<Link<InWoken>&>(*walker));

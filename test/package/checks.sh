@@ -233,7 +233,7 @@ END
     if grep -Ei 'dependency.*(curl|sdl2|benchmark|unit_test).*found: YES' setup.log; then
         die "an optional library was not hidden"
     fi
-    meson compile -C "$directory" -j "$jobs" weft
+    meson compile -C "$directory" -j "$jobs" weft weft-rewind weft-seal
     install_and_move "$directory" "$scratch/core"
     compile_with "$scratch/core" weft core.cpp -o core
     run_core ./core command
