@@ -15,6 +15,7 @@ class FunctionRef<R(Args...)> {
 public:
     FunctionRef() noexcept = default;
     template <class F>
+    // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): the constraint rules that out
     requires(!std::is_same_v<std::remove_cvref_t<F>, FunctionRef>) FunctionRef(F&& function)
     noexcept
         : object_(const_cast<void*>(static_cast<const void*>(WEFT_ADDRESS_OF(function)))),
