@@ -146,7 +146,9 @@ void give_up(Task& self, const char* why) noexcept {
     self.core->report_fault(self, why);
     Context& next = retire(self, Status::Stopped);
     self.core->given_up.push_back(self);
-    careful_exit(self.fiber.context, next);
+    // Not an exit, for which AddressSanitizer would free the locals that it keeps off the stack.
+    careful_switch(self.fiber.context, next);
+    fatal("a coroutine that was given up has been resumed.");
 }
 
 }  // namespace detail
