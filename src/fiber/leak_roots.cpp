@@ -68,9 +68,9 @@ WEFT_NO_SANITIZE("address") void copy_words(const Frames& frames) {
 void show_to_leak_check() {
     if (__sanitizer_start_switch_fiber == nullptr) return;
     const std::scoped_lock lock(process_mutex(Shared::Sanitizers));
-    for (const auto& [low, frames] : roots().stacks) {
-        if (frames.begin != nullptr) copy_words(frames);
-    }
+    // In a library that is being unloaded, these would themselves be leaks.
+    std::erase_if(roots().stacks, [](const auto& stack) { return stack.second.begin == nullptr; });
+    for (const auto& [low, frames] : roots().stacks) copy_words(frames);
 }
 WEFT_RUN_AT_UNLOAD(show_to_leak_check);
 
