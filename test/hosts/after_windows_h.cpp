@@ -5,10 +5,12 @@
 #include <windows.h>
 #endif
 
-// Outside Windows, the standard library is not written to bear these macros.
-#ifndef _WIN32
+// libstdc++ is not written to bear these macros.
+#ifndef _MSC_VER
 #include <bits/stdc++.h>
+#endif
 
+#ifndef _WIN32
 #define ABSOLUTE 1
 #define CALLBACK
 #define CONST const
