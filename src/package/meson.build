@@ -67,7 +67,8 @@ foreach name, is_built : {
   endif
 endforeach
 # Meson takes this file's text from CMake. Without one, the package serves only requests that name no version.
-if find_program('cmake', native: true, required: false).found()
+cmake = find_program('cmake', native: true, required: false)
+if cmake.found() and run_command(cmake, '--version', check: false).returncode() == 0
   import('cmake').write_basic_package_version_file(
     name: 'weft',
     version: meson.project_version(),
