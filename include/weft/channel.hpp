@@ -36,7 +36,10 @@ public:
         Receiver& operator=(const Receiver&) = delete;
         ~Receiver() { take_room_back(); }
 
-        [[nodiscard]] WaitEnd wait(SourceLocation where);
+        [[nodiscard]] WEFT_ALWAYS_INLINE WaitEnd wait(SourceLocation where) {
+            const std::optional<WaitEnd> end = make_room();
+            return end ? *end : claim_.wait(where);
+        }
         // Throws WaitAbandoned if the channel is gone.
         [[nodiscard]] bool has_item() const {
             if (claim_.orphaned()) claim_.check_abandoned();
@@ -56,6 +59,8 @@ public:
         [[nodiscard]] WaitDescription describe() const noexcept { return claim_.describe(); }
 
     private:
+        // Gives how the wait has ended, if there is no need for one.
+        std::optional<WaitEnd> make_room();
         void take_room_back() noexcept {
             if (std::exchange(has_made_room_, false) && !claim_.orphaned()) turns_.room_.add(-1);
         }
@@ -106,7 +111,11 @@ public:
     explicit ChannelTurns(std::size_t capacity) noexcept;
     ~ChannelTurns();
 
-    [[nodiscard]] WaitEnd send(const Put& put, SourceLocation where);
+    [[nodiscard]] WEFT_ALWAYS_INLINE WaitEnd send(const Put& put, SourceLocation where) {
+        if (send_at_once(put)) return WaitEnd::Ended;
+        Sender sender(room_, put);
+        return finish_send(sender, is_expected(sender) ? WaitEnd::Ended : sender.wait(where));
+    }
     bool try_send(const Put& put);
     void restore(const Put& put);
     // For each item that has been granted: whether a saved script keeps it.
@@ -117,13 +126,21 @@ public:
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
 private:
-    struct Sender;
+    // Every claim that waits for room is one of these.
+    struct Sender : Claim {
+        Sender(Permits& room, const Put& item) noexcept;
+
+        const Put& put;
+        bool sends_again;
+    };
 
     [[nodiscard]] bool is_drained() const noexcept { return closed_ && size_ == 0; }
     void add_item(const Put& put);
     void complete(Sender& sender);
     bool drops_as_duplicate(const Put& put);
-    WaitEnd wait_and_send(const Put& put, SourceLocation where);
+    bool send_at_once(const Put& put);
+    [[nodiscard]] bool is_expected(const Sender& sender) const noexcept;
+    WaitEnd finish_send(Sender& sender, WaitEnd end);
 
     Permits items_;
     Permits room_;
@@ -145,7 +162,7 @@ private:
 template <std::move_constructible T>
 class Channel {
     struct Cursor {
-        void advance() {
+        WEFT_ALWAYS_INLINE void advance() {
             item.reset();
             reader.check();
             if (std::optional<T> next = channel->receive(where)) item.emplace(std::move(*next));
@@ -216,7 +233,7 @@ public:
 
     /// Waits for room, and adds `value`. If it throws, nothing was sent. Throws ChannelClosed if the channel
     /// is closed, or is closed meanwhile.
-    void send(T value, SourceLocation where = SourceLocation::current()) {
+    WEFT_ALWAYS_INLINE void send(T value, SourceLocation where = SourceLocation::current()) {
         if (turns_.send({[&] { put(value); }, std::addressof(value)}, where) == WaitEnd::Stopped)
             throw_stop();
     }
@@ -226,7 +243,7 @@ public:
     }
 
     /// Waits for an item. Gives nothing once the channel is closed and empty.
-    std::optional<T> receive(SourceLocation where = SourceLocation::current()) {
+    WEFT_ALWAYS_INLINE std::optional<T> receive(SourceLocation where = SourceLocation::current()) {
         if (Receiver receiver(*this); receiver.wait(where) != WaitEnd::Stopped) return receiver.take();
         throw_stop();
     }

@@ -2,6 +2,7 @@
 
 // Handles to coroutines, and what a coroutine may ask about itself.
 
+#include <weft/detail/departure.hpp>
 #include <weft/detail/list.hpp>
 #include <weft/detail/memory.hpp>
 #include <weft/errors.hpp>
@@ -161,7 +162,9 @@ public:
     /// Rethrows the coroutine's exception. Throws NoValue if it is still running or was stopped.
     void value() const { static_cast<void>(read(false)); }
     /// Waits for it to end, then does as `value()`. If `waits_are_cut_short()`, it may return before that.
-    void join(SourceLocation where = SourceLocation::current()) const;
+    WEFT_ALWAYS_INLINE void join(SourceLocation where = SourceLocation::current()) const {
+        wait(where).check_joined();
+    }
 
     /// Has `function()` called once, when the coroutine ends in whichever way, or at once if it has. It is
     /// called on the scheduler's thread, in the order of these calls, and may do what `on_error` may. What it
@@ -209,7 +212,14 @@ public:
 protected:
     /// @cond
     // Returns a handle of its own, since this one may be reassigned or destroyed during the wait.
-    [[nodiscard]] Coroutine wait(SourceLocation where) const;
+    [[nodiscard]] WEFT_ALWAYS_INLINE Coroutine wait(SourceLocation where) const {
+        {
+            Coroutine own = *this;
+            detail::depart(own.begin_join(where));
+            if (detail::finish_wait_unless_stopped() != WaitEnd::Stopped) return own;
+        }
+        throw_stop();
+    }
     [[nodiscard]] void* read(bool needs_value) const;
     [[nodiscard]] bool is_shared() const noexcept;
     [[nodiscard]] bool holds_value() const noexcept;
@@ -222,6 +232,8 @@ private:
 
     // For one that is live. Throws UsageError on another thread than its own.
     [[nodiscard]] detail::Heap* heap() const;
+    detail::Departure begin_join(SourceLocation where) const;
+    void check_joined() const;
     void attach(detail::Result* result) noexcept;
     void detach() noexcept;
 
@@ -242,11 +254,11 @@ public:
     T value() && { return detail::take_value(value(), is_shared()); }
 
     /// Waits for it to end, then gives `value()`.
-    T& join(SourceLocation where = SourceLocation::current()) const& {
+    WEFT_ALWAYS_INLINE T& join(SourceLocation where = SourceLocation::current()) const& {
         return *static_cast<T*>(wait(where).read(true));
     }
     /// The same by value, since the handle is about to go.
-    T join(SourceLocation where = SourceLocation::current()) && {
+    WEFT_ALWAYS_INLINE T join(SourceLocation where = SourceLocation::current()) && {
         T& result = join(where);
         return detail::take_value(result, is_shared());
     }

@@ -2,6 +2,7 @@
 
 #include <weft/version.hpp>
 
+#include <cstdint>
 #include <exception>
 #include <stdexcept>
 #include <string>
@@ -42,6 +43,16 @@ public:
 /// What a stop throws from a coroutine's wait, to unwind its stack. It is not a `std::exception`, so
 /// ordinary handlers let it pass. A `catch (...)` should rethrow it.
 struct StopSignal {};
+
+/// How a suspension ended. See `suspend_unless_stopped()`.
+enum class WaitEnd : std::uint8_t {
+    Ended,     ///< The wait is over.
+    CutShort,  ///< See `waits_are_cut_short()`.
+    Stopped,   ///< The coroutine has been stopped. Call `throw_stop()`.
+};
+
+/// Throws the stop that `suspend_unless_stopped()` has returned.
+[[noreturn]] void throw_stop();
 
 /// A place in the program. Parts that are not known are empty.
 struct CodePlace {

@@ -14,7 +14,7 @@ template <class Stepper>
 class Steps {
 public:
     struct Cursor {
-        void advance() const { stepper->advance(); }
+        WEFT_ALWAYS_INLINE void advance() const { stepper->advance(); }
         [[nodiscard]] bool done() const { return stepper->done(); }
         [[nodiscard]] auto value() const { return stepper->value(); }
 
@@ -73,13 +73,23 @@ public:
     Metronome(ClockId clock, double period, SourceLocation where);
 
     void begin();
-    void advance();
+    WEFT_ALWAYS_INLINE void advance() {
+        depart(begin_turn());
+        finish_turn(finish_wait());
+    }
     [[nodiscard]] bool done() const noexcept { return done_; }
     [[nodiscard]] std::uint64_t value() const noexcept { return count_; }
 
 private:
+    Departure begin_turn();
+    void finish_turn(WaitEnd end);
+    [[nodiscard]] double due() const noexcept {
+        return static_cast<double>(static_cast<std::int64_t>(count_)) * period_;
+    }
+
     Stopwatch watch_;
     bool done_ = false;
+    bool has_waited_ = false;
     double period_;
     double elapsed_ = 0;
     std::uint64_t read_in_frame_ = 0;

@@ -100,7 +100,7 @@ WEFT_ALWAYS_INLINE void AlarmQueue::list_as_due(Slot& slot, std::uint32_t index)
     due.key = slot.key;
     due.slot = index;
     due.stamp = ++slot.stamp;
-    due.order = slot.turn != 0 ? slot.turn : order_of(slot.ticket);
+    due.order = slot.order;
     slot.alarm = WaitTable::Alarm::Due;
     slot.filed_in = 0;
 }
@@ -108,8 +108,9 @@ WEFT_ALWAYS_INLINE void AlarmQueue::list_as_due(Slot& slot, std::uint32_t index)
 void AlarmQueue::add_due(const Registration& wait) {
     if (!has_room()) reserve(2 * room_ + 2);
     if (due_count_ == due_room_) reserve_due(2 * due_room_);
-    ++live_;
-    list_as_due((*table_)[wait.slot], wait.slot);
+    Slot& slot = count_in(wait);
+    if (wait.trigger == Trigger::Phase) slot.key = 0;  // If it was a plain wait, its slot has an older key.
+    list_as_due(slot, wait.slot);
     due_is_jumbled_ = true;
 }
 
@@ -197,7 +198,7 @@ WEFT_NOINLINE void AlarmQueue::prefetch_batch() const noexcept {
     WEFT_SIDE_EFFECT();
     const std::size_t end = std::min(next_ + 2 * prefetched_together, due_count_);
     for (std::size_t at = next_ == 0 ? 0 : next_ + prefetched_together; at < end; ++at) {
-        prefetch_task_of((*table_)[due_[at].slot].registration);
+        prefetch_task_of(table_->wait_in(due_[at].slot));
     }
 }
 

@@ -8,70 +8,68 @@
 namespace weft::detail {
 
 // Wakers and alarms name a wait by its slot here, so that a stale one never points at a dead stack. A
-// coroutine's own registration keeps its slot from its first wait until the coroutine ends.
+// coroutine's own registrations keep their slots from their first use until the coroutine ends.
 class WaitTable {
 public:
     enum class Alarm : std::uint8_t { None, Pending, Due };
 
     struct alignas(64) Slot {
-        Registration* registration = nullptr;
-        std::uint64_t ticket = 0;  // While the slot is free: the next free one.
-        std::uint32_t poll = 0;    // its place in a PollList
+        std::uint32_t next_free = 0;
+        std::uint32_t poll = 0;  // its place in a PollList
 
         // For AlarmQueues.
         std::uint32_t stamp = 0;  // An entry is void once this has moved on.
         Alarm alarm = Alarm::None;
-        bool was_due = false;    // Set while its coroutine moves to another timeline.
-        std::uint64_t turn = 0;  // See set_turn(). 0 if it has none.
+        bool was_due = false;     // Set while its coroutine moves to another timeline.
+        std::uint64_t order = 0;  // among those with one key: from its ticket, or from set_turn()
         std::uint64_t key = 0;
         std::uint64_t filed_key = 0;  // the key of its entry
         std::uint64_t filed_in = 0;   // the id of the queue that has that entry, or 0
     };
 
-    explicit WaitTable(Heap* heap) noexcept : slots_(heap) {}
+    explicit WaitTable(Heap* heap) noexcept : slots_(heap), waits_(heap) {}
 
     [[nodiscard]] Heap* heap() const noexcept { return slots_.get_allocator().source; }
     [[nodiscard]] std::size_t size() const noexcept { return slots_.size(); }
-    [[nodiscard]] std::size_t capacity() const noexcept { return slots_.capacity(); }
+    [[nodiscard]] std::size_t capacity() const noexcept {
+        return std::min(slots_.capacity(), waits_.capacity());
+    }
     [[nodiscard]] bool full() const noexcept { return free_ == none; }
-    void reserve(std::size_t count) { slots_.reserve(count); }
+    void reserve(std::size_t count) {
+        slots_.reserve(count);
+        waits_.reserve(count);
+    }
 
     Slot& operator[](std::uint32_t slot) noexcept { return slots_[slot]; }
     const Slot& operator[](std::uint32_t slot) const noexcept { return slots_[slot]; }
 
     void add_slot() {
-        WEFT_ASSERT(full());
-        slots_.push_back({.ticket = none});
+        WEFT_ASSERT(full() && size() < capacity());
+        waits_.push_back(nullptr);
+        slots_.push_back({.next_free = none});
         free_ = static_cast<std::uint32_t>(size() - 1);
     }
 
     void take_slot(Registration& registration) noexcept {
         WEFT_ASSERT(!full());
         registration.slot = free_;
-        Slot& slot = slots_[free_];
-        free_ = static_cast<std::uint32_t>(slot.ticket);
-        slot.registration = &registration;
+        waits_[free_] = &registration;
+        free_ = slots_[free_].next_free;
     }
     void free_slot(const Registration& registration) noexcept {
         Slot& slot = slots_[registration.slot];
-        WEFT_ASSERT(slot.registration == &registration && slot.alarm == Alarm::None);
-        slot.registration = nullptr;
-        slot.ticket = free_;
+        WEFT_ASSERT(waits_[registration.slot] == &registration && slot.alarm == Alarm::None);
+        waits_[registration.slot] = nullptr;
+        slot.next_free = free_;
         free_ = registration.slot;
     }
 
-    // These begin and end one wait in a slot.
-    Slot& open(Registration& registration) noexcept {
-        Slot& slot = slots_[registration.slot];
-        slot.turn = 0;
-        slot.ticket = registration.ticket = ++last_ticket_;
-        return slot;
-    }
-    void close(const Registration& registration) noexcept { slots_[registration.slot].ticket = 0; }
-
+    // Null if the slot is free.
+    [[nodiscard]] Registration* wait_in(std::uint32_t slot) const noexcept { return waits_[slot]; }
     // The table never shrinks, so any slot that it has given out may be asked for.
     [[nodiscard]] Registration* find(std::uint32_t slot, std::uint64_t ticket) const noexcept {
-        return slots_[slot].ticket == ticket ? slots_[slot].registration : nullptr;
+        Registration* wait = waits_[slot];
+        return wait != nullptr && wait->ticket == ticket ? wait : nullptr;
     }
 
     [[nodiscard]] std::uint64_t last_ticket() const noexcept { return last_ticket_; }
@@ -82,6 +80,7 @@ private:
     static constexpr std::uint32_t none = ~std::uint32_t{0};
 
     Vector<Slot> slots_;
+    Vector<Registration*> waits_;  // one for each slot, and apart, since a wake needs nothing else
     std::uint32_t free_ = none;
     std::uint64_t last_queue_id_ = 0;
     std::uint64_t last_ticket_ = 0;
@@ -110,19 +109,14 @@ public:
     WEFT_ALWAYS_INLINE void add(const Registration& wait, std::uint64_t key) {
         if (!has_room()) [[unlikely]]
             reserve(2 * room_ + 2);
-        add_unchecked((*table_)[wait.slot], wait.slot, key);
+        Slot& slot = count_in(wait);
+        slot.alarm = WaitTable::Alarm::Pending;
+        set_key(slot, wait.slot, key);
     }
     // For a wait that was already due on another timeline. Call sort_due() after the last.
     void add_due(const Registration& wait);
     void sort_due() noexcept;
 
-    [[nodiscard]] bool has_room() const noexcept { return live_ != room_; }
-    WEFT_ALWAYS_INLINE void add_unchecked(WaitTable::Slot& slot, std::uint32_t index,
-                                          std::uint64_t key) noexcept {
-        ++live_;
-        slot.alarm = WaitTable::Alarm::Pending;
-        set_key(slot, index, key);
-    }
     // The wait must have a pending alarm here.
     void change_key(const Registration& wait, std::uint64_t key) noexcept {
         set_key((*table_)[wait.slot], wait.slot, key);
@@ -149,7 +143,7 @@ public:
         if (slot.stamp != alarm.stamp) return nullptr;
         slot.alarm = WaitTable::Alarm::None;
         --live_;
-        return slot.registration;
+        return table_->wait_in(alarm.slot);
     }
 
     // No alarm that is not yet due has a lower key.
@@ -193,6 +187,13 @@ private:
 
     // Waits that have a turn go before all others.
     static std::uint64_t order_of(std::uint64_t ticket) noexcept { return ticket | std::uint64_t{1} << 63; }
+    [[nodiscard]] bool has_room() const noexcept { return live_ != room_; }
+    WEFT_ALWAYS_INLINE Slot& count_in(const Registration& wait) noexcept {
+        ++live_;
+        Slot& slot = (*table_)[wait.slot];
+        if ((wait.marks & Registration::HasTurn) == 0) slot.order = order_of(wait.ticket);
+        return slot;
+    }
     [[nodiscard]] bool is_current(const Entry& entry) const noexcept {
         return (*table_)[entry.slot].stamp == entry.stamp;
     }
@@ -238,7 +239,7 @@ private:
         if (next_ + 3 >= due_count_) return;
         if (next_ % prefetched_together == 0) [[unlikely]]
             prefetch_batch();
-        if (const Registration* wait = (*table_)[due_[next_ + 3].slot].registration)
+        if (const Registration* wait = table_->wait_in(due_[next_ + 3].slot))
             prefetch_lines(wait->task->fiber.context.stopped_at, 3);
     }
 

@@ -143,9 +143,7 @@ WEFT_NOINLINE bool Timeline::may_ask(PollList<Entry>& list, Entry& poll, Callbac
 
     constexpr bool is_tween = std::same_as<Entry, TweenPoll>;
     Task& task = *poll.task;
-    const auto is_wanted = [&] {
-        return !task.is(RunState::Paused) && is_open(*table[poll.slot].registration);
-    };
+    const auto is_wanted = [&] { return !task.is(RunState::Paused) && is_open(*table.wait_in(poll.slot)); };
     if (task.is(RunState::Guarded) && !task.is(RunState::Stopping) && is_wanted()) {
         scope.asking_for = &task;
         if (is_tween) ++core_.condition_round;  // The tweens before it have written their values.
@@ -158,7 +156,7 @@ WEFT_NOINLINE bool Timeline::may_ask(PollList<Entry>& list, Entry& poll, Callbac
         list.put_to_sleep(poll);
         return false;
     }
-    if constexpr (is_tween) follow_coroutine(pace_of(poll), *table[poll.slot].registration);
+    if constexpr (is_tween) follow_coroutine(pace_of(poll), *table.wait_in(poll.slot));
     if (!task.is(RunState::Guarded)) poll.state = PollState::Plain;
     return true;
 }
@@ -170,7 +168,7 @@ WEFT_NOINLINE void Timeline::act_on_answer(PollList<Entry>& list, Entry& poll, b
     Task& task = *poll.task;
     prefetch_lines(&task, Task::hot_lines);
     prefetch_wait_frames(task, 6);
-    Registration& wait = *table[poll.slot].registration;
+    Registration& wait = *table.wait_in(poll.slot);
     if (over) {
         if (poll.state != PollState::Gone) list.put_to_sleep(poll);
         ++work;

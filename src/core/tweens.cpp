@@ -249,18 +249,21 @@ double time_left_of_tween(const Registration& wait) noexcept {
     return std::max(wait.began_at + seconds - own_now(*wait.task, wait.index), 0.0);
 }
 
-WEFT_OPAQUE void TweenProgress::sleep(TweenPoll::Ask ask, const void* step, std::size_t size) {
+WEFT_OPAQUE Departure TweenProgress::begin_sleep(TweenPoll::Ask ask, const void* step, std::size_t size) {
     Task& self = waiting_task(raw_thread_state);
-    throw_if_stopped(self, wait_with_no_object(self, where_, [&](Registration& wait) {
-                         wait.index = static_cast<std::uint16_t>(watch_.clock());
-                         wait.began_at = watch_.own_time_at(0);
-                         void* room =
-                             add_poll(wait, Trigger::Tween, self.timeline->tweens_on(wait.index), ask);
-                         Pace& pace = *static_cast<Pace*>(std::memcpy(room, step, size));
-                         pace.seconds = seconds_;
-                         pace.fraction = fraction_;
-                         follow_coroutine(pace, wait);
-                     }));
+    return begin_request(self, where_, [&](Registration& wait) {
+        wait.index = static_cast<std::uint16_t>(watch_.clock());
+        wait.began_at = watch_.own_time_at(0);
+        void* room = add_poll(wait, Trigger::Tween, self.timeline->tweens_on(wait.index), ask);
+        Pace& pace = *static_cast<Pace*>(std::memcpy(room, step, size));
+        pace.seconds = seconds_;
+        pace.fraction = fraction_;
+        follow_coroutine(pace, wait);
+    });
+}
+
+WEFT_OPAQUE void TweenProgress::finish_sleep() {
+    Task& self = *raw_thread_state.running;
     has_claim_ = has_claim_ && self.tween_notes().claim.address != 0;
     read_clock(self);
 }

@@ -98,7 +98,7 @@ void describe_waits(const Task& task, CoroutineInfo& info) {
         return;
     }
     if (!registered) {
-        info.waiting_for = words_for_phase(task, task.own.index);
+        info.waiting_for = words_for_phase(task, task.own[0].index);
         return;
     }
 

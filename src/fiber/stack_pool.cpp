@@ -85,14 +85,15 @@ StackChunk& StackPool::add_chunk() {
     const std::size_t count = std::bit_ceil(chunks_.size() + 1);
     free_.resize(std::max(free_.size(), count * per_chunk_));
     roomy_.reserve(count);
-    StackChunk& chunk = chunks_.emplace_back(StackChunk{.pool = this, .cold = all_cold()});
+    StackChunk& chunk = chunks_.emplace_back(
+        StackChunk{.pool = this, .first = chunks_.size() * per_chunk_, .cold = all_cold()});
     roomy_.push_back(&chunk);
     return chunk;
 }
 
 Stack StackPool::stack_of(StackChunk& chunk, std::size_t index) const noexcept {
     return {&chunk, chunk.memory.base + index * stride_ + guard_size, static_cast<std::uint32_t>(size_),
-            static_cast<std::uint32_t>(index)};
+            static_cast<std::uint16_t>(index), static_cast<std::uint16_t>((chunk.first + index) % 32 * 64)};
 }
 
 Stack StackPool::acquire_cold() {

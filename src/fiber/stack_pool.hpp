@@ -15,6 +15,7 @@ class StackPool;
 // One mapping that holds up to 64 stacks. Bit n of each mask stands for stack n.
 struct StackChunk {
     StackPool* pool = nullptr;
+    std::size_t first = 0;  // the number of its first stack, among all of the pool's
     memory::Reservation memory{};
     std::uint64_t cold = 0;      // free, and holding no memory
     std::uint64_t prepared = 0;  // its guard is in place
@@ -24,13 +25,14 @@ struct Stack {
     StackChunk* chunk;
     std::byte* low;
     std::uint32_t size;
-    std::uint32_t index;  // within its chunk
+    std::uint16_t index;    // within its chunk
+    std::uint16_t stagger;  // in bytes
 
     [[nodiscard]] std::byte* high() const noexcept { return low + size; }
 
     // Where use begins. Tops are staggered, or every fiber's hot frame would share the same cache sets.
     // Half a page is left to the frames, so that a shallow fiber still touches only one page.
-    [[nodiscard]] std::byte* top() const noexcept { return high() - std::size_t{index} % 32 * 64; }
+    [[nodiscard]] std::byte* top() const noexcept { return high() - stagger; }
 
     [[nodiscard]] bool contains(const void* address) const noexcept {
         return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(low) < size;

@@ -15,13 +15,8 @@ constexpr std::size_t most_room = std::numeric_limits<std::ptrdiff_t>::max() / 2
 
 }  // namespace
 
-// Every claim that waits for room is one of these.
-struct ChannelTurns::Sender : Claim {
-    Sender(Permits& room, const Put& item) noexcept : Claim(room), put(item) {}
-
-    const Put& put;
-    bool sends_again = is_sending_again();
-};
+ChannelTurns::Sender::Sender(Permits& room, const Put& item) noexcept
+    : Claim(room), put(item), sends_again(is_sending_again()) {}
 
 ChannelTurns::ChannelTurns(std::size_t capacity) noexcept
     : items_(0, "a Channel (to receive)"),
@@ -79,25 +74,26 @@ WEFT_NOINLINE bool ChannelTurns::drops_as_duplicate(const Put& put) {
     return is_sending_again() && first.is_same(first.saved, put.value) && duplicates_.pop_front() != nullptr;
 }
 
-WaitEnd ChannelTurns::send(const Put& put, SourceLocation where) {
+bool ChannelTurns::send_at_once(const Put& put) {
     if (closed_) refuse_closed();
     note_progress();
-    if (!duplicates_.empty() && drops_as_duplicate(put)) return WaitEnd::Ended;
-    if (is_stopping() || !room_.try_take()) return wait_and_send(put, where);
+    if (!duplicates_.empty() && drops_as_duplicate(put)) return true;
+    if (is_stopping() || !room_.try_take()) return false;
     add_item(put);
-    return WaitEnd::Ended;
+    return true;
 }
 
-WEFT_NOINLINE WaitEnd ChannelTurns::wait_and_send(const Put& put, SourceLocation where) {
-    Sender sender(room_, put);
-    const WaitEnd end =
-        sender.sends_again && expected_ > size_ && !is_stopping() ? WaitEnd::Ended : sender.wait(where);
+bool ChannelTurns::is_expected(const Sender& sender) const noexcept {
+    return sender.sends_again && expected_ > size_ && !is_stopping();
+}
+
+WaitEnd ChannelTurns::finish_send(Sender& sender, WaitEnd end) {
     if (sender.completed()) return WaitEnd::Ended;
     if (end == WaitEnd::Stopped) return end;
     if (sender.orphaned() || closed_) refuse_closed();
     sender.take_on_credit();  // Over capacity rather than lost, if the wait was cut short.
     sender.keep();
-    add_item(put);
+    add_item(sender.put);
     return end;
 }
 
@@ -138,12 +134,12 @@ void ChannelTurns::close() noexcept {
     if (size_ == 0) items_.dismiss_waiters();
 }
 
-WaitEnd ChannelTurns::Receiver::wait(SourceLocation where) {
+std::optional<WaitEnd> ChannelTurns::Receiver::make_room() {
     if (turns_.is_drained())
         return in_coroutine() ? suspend_unless_stopped(nullptr, 0, 0).end : WaitEnd::Ended;
     has_made_room_ = true;
     turns_.room_.add(1);
-    return !is_stopping() && claim_.ready() ? WaitEnd::Ended : claim_.wait(where);
+    return !is_stopping() && claim_.ready() ? std::optional(WaitEnd::Ended) : std::nullopt;
 }
 
 bool ChannelTurns::Receiver::ready() {

@@ -15,11 +15,6 @@ std::exception_ptr detail::abandoned_error(const char* what) noexcept {
     }
 }
 
-void Event::Wait::park(Waker waker) noexcept {
-    waker_ = waker;
-    event_->waiters_.push_back(*this);
-}
-
 Event::Event(Event&& other) noexcept : set_(other.set_) { waiters_.take_all(other.waiters_); }
 
 Event& Event::operator=(Event&& other) noexcept {

@@ -35,13 +35,10 @@ void Semaphore::note_taken() noexcept {
 }
 
 // A caller whose wait is cut short will release all the same, so it must be counted as having taken one.
-void Semaphore::acquire(SourceLocation where) {
-    if (detail::Claim claim(permits_); claim.wait(where) != WaitEnd::Stopped) {
-        claim.take_on_credit();
-        claim.keep();
-        return note_taken();
-    }
-    throw_stop();
+void Semaphore::keep(detail::Claim& claim) noexcept {
+    claim.take_on_credit();
+    claim.keep();
+    note_taken();
 }
 
 bool Semaphore::try_acquire() noexcept {
@@ -76,12 +73,10 @@ Mutex::~Mutex() {
     destroyed::note_destroyed(site_of(this), {holder.scheduler, holder.id, held});
 }
 
-void Mutex::lock(SourceLocation where) {
-    if (permit_.holder().id != 0 && permit_.holder() == this_coroutine_key()) {
-        detail::throw_usage_error(
-            "weft: a coroutine locked a Mutex that it already holds, which would never end.");
-    }
-    if (permit_.lock(where) == WaitEnd::Stopped) throw_stop();
+void Mutex::refuse_holder() const {
+    if (permit_.holder() != this_coroutine_key()) return;
+    detail::throw_usage_error(
+        "weft: a coroutine locked a Mutex that it already holds, which would never end.");
 }
 
 void Mutex::unlock() {

@@ -1,6 +1,7 @@
 fiber_test = executable(
   'fiber-test',
   files(
+    'departure_test.cpp',
     'stack_pool_test.cpp',
     'switch_test.cpp',
   ),

@@ -9,7 +9,7 @@
 std::vector<int> effects;
 bool waits = false;
 int throws = 0;
-int cleanup_runs = 0;
+int forced_unwinds = 0;
 
 extern "C" {
 int through_c(int (*next)(int), int n);
@@ -24,7 +24,7 @@ int through_c_with_cleanup(int (*next)(int), int n);
 }
 int __real__Unwind_ForcedUnwind(void* exception, void* stop, void* argument);
 [[gnu::used]] int __wrap__Unwind_ForcedUnwind(void* exception, void* stop, void* argument) {
-    ++cleanup_runs;
+    ++forced_unwinds;
     return __real__Unwind_ForcedUnwind(exception, stop, argument);
 }
 }
@@ -43,6 +43,50 @@ struct CatchesItsOwn {
         } catch (int) {
             --throws;
         }
+    }
+};
+
+[[gnu::noinline]] int opaque(int value) noexcept {
+    asm volatile("" : "+r"(value));
+    return value;
+}
+[[gnu::noinline]] int mix(int a, int b, int c, int d, int e, int f) noexcept {
+    return opaque(a + 3 * b + 7 * c + 13 * d + 29 * e + 59 * f);
+}
+
+// As many as there are registers that a call preserves.
+#define SIX_VALUES(id)                                                                                \
+    const int a = opaque(100 * (id) + n), b = opaque(a + 11), c = opaque(a + 23), d = opaque(a + 37), \
+              e = opaque(a + 41), f = opaque(a + 53)
+
+// It is inlined so that its members need no place in memory.
+struct Keeps {
+    int a, b, c, d, e, f;
+    [[gnu::always_inline]] ~Keeps() { seen(mix(a, b, c, d, e, f)); }
+};
+
+struct Waits {
+    int id;
+    ~Waits() {
+        if (waits) {
+            const weft::Shield shield;
+            weft::yield_();
+        }
+        const Note after{id};
+    }
+};
+
+struct StopsAnother {
+    int id;
+    ~StopsAnother() {
+        if (!waits) {
+            seen(id + 100);
+            return;
+        }
+        weft::start_coroutine([id = id] {
+            const Note note{id};
+            weft::yield_();
+        }).stop();
     }
 };
 
@@ -66,6 +110,7 @@ int compare(std::initializer_list<int (*)(int)> chains) {
     weft::Scheduler scheduler;
     int wrong = 0;
     int quick = 0;
+    int cleanup_runs = 0;
     for (int n = 0; n < 2; ++n) {  // The second time, the answers are remembered ones.
         for (const auto chain : chains) {
             waits = false;
@@ -77,16 +122,19 @@ int compare(std::initializer_list<int (*)(int)> chains) {
             waits = true;
             const auto script = scheduler.start_coroutine([=] { chain(n); });
             const int before = throws;
+            const std::size_t effects_before = effects.size();
             script.stop();
+            for (int frame = 0; frame < 5 && !script.is_done(); ++frame) scheduler.tick(0.01);
             quick += throws == before ? 1 : 0;
+            cleanup_runs += throws == before && effects.size() != effects_before ? 1 : 0;
             wrong += std::exchange(effects, {}) != thrown || !script.is_done() ? 1 : 0;
         }
     }
     std::printf("%zu stops, %d quick (%d with destructors), %d wrong\n", 2 * chains.size(), quick,
                 cleanup_runs, wrong);
     const auto enough = static_cast<int>(chains.size() / 20);
-    return wrong == 0 && std::uncaught_exceptions() == 0 && quick - cleanup_runs > enough &&
-                   cleanup_runs > enough
+    return wrong == 0 && forced_unwinds == 0 && std::uncaught_exceptions() == 0 &&
+                   quick - cleanup_runs > enough && cleanup_runs > enough
                ? 0
                : 1;
 }

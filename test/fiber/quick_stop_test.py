@@ -28,6 +28,8 @@ QUIET = (
     "return through_c([](int n) { return NEXT + 1; }, n) + 1;",
     "{ Note before{ID}; use(&before); } return NEXT + 3;",
     "return many(n, 1, 2, 3, 4, 5, 6, 7, [](int n) { return NEXT; }) + 1;",
+    "SIX_VALUES(-ID); const int result = NEXT; return result + mix(a, b, c, d, e, f);",
+    "SIX_VALUES(-ID); if (__builtin_expect(n >= 0, 0)) { rarely(); n = NEXT; } return n + mix(a, b, c, d, e, f);",
 )
 LOUD = (
     "Note note{ID}; return NEXT;",
@@ -40,6 +42,17 @@ LOUD = (
     "return through_c_with_cleanup([](int n) { return NEXT + 1; }, n) + 1;",
     "try { throw Note{ID}; } catch (const Note&) { return NEXT; }",
 )
+# Their destructors need what the compiler keeps in registers across the call.
+KEEPING = (
+    "SIX_VALUES(ID); Keeps keeps{a, b, c, d, e, f}; return NEXT;",
+    "SIX_VALUES(ID); Keeps keeps{a, b, c, d, e, f}; return use(__builtin_alloca(n + 40)) + NEXT;",
+    "SIX_VALUES(ID); Keeps keeps{a, b, c, d, e, f}; return many(n, a, b, c, d, e, f, 7, [](int n) { return NEXT; });",
+    "if (__builtin_expect(n < 0, 1)) return 0; rarely(); SIX_VALUES(ID); Keeps keeps{a, b, c, d, e, f}; return NEXT;",
+    "const int a = opaque(ID); Keeps keeps{a, n, 0, 0, 0, 0}; return NEXT;",
+    "SIX_VALUES(ID); Keeps keeps{a, b, c, d, e, f}; Waits second{ID}; return NEXT;",
+    "SIX_VALUES(ID); Keeps keeps{a, b, c, d, e, f}; StopsAnother second{ID}; return NEXT;",
+    "SIX_VALUES(ID); Keeps keeps{a, b, c, d, e, f}; CatchesItsOwn second{ID}; return NEXT;",
+)
 
 
 def chains(count: int) -> str:
@@ -50,6 +63,8 @@ def chains(count: int) -> str:
         kinds = [dice.choice(QUIET) for _ in range(dice.randrange(1, 6))]
         for _ in range(dice.randrange(3)):
             kinds.insert(dice.randrange(len(kinds) + 1), dice.choice(LOUD))
+        for _ in range(dice.choice((0, 0, 1, 3))):
+            kinds.insert(dice.randrange(len(kinds) + 1), dice.choice(KEEPING))
         below = "bottom"
         for depth, kind in enumerate(kinds):
             name = f"f{chain}_{depth}"

@@ -72,6 +72,17 @@ BOOST_AUTO_TEST_CASE(of_a_resume) {
     check_each_instruction_of([&] { tick(2); });
 }
 
+BOOST_AUTO_TEST_CASE(of_a_wake_and_a_race) {
+    Event event;
+    for (int n = 0; n < 4; ++n) {
+        start_coroutine([&] {
+            for (;;) yield_(event), with_timeout(9, event);
+        });
+    }
+    check_each_instruction_of([&] { event.pulse(), tick(), event.pulse(), tick(); });
+    scheduler.stop_all_coroutines();
+}
+
 BOOST_AUTO_TEST_CASE(of_a_start_and_an_end) {
     check_each_instruction_of([&] {
         start_coroutine([] { start_coroutine([] {}), yield_(); });

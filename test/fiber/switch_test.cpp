@@ -2,6 +2,7 @@
 
 #include "fiber/exception_state.hpp"
 #include "fiber/quick_stop/cleanup_run.hpp"
+#include "fiber/quick_stop/frame_cache.hpp"
 #include "support/fixture.hpp"
 
 #ifndef _MSC_VER
@@ -49,9 +50,10 @@ BOOST_AUTO_TEST_CASE(the_runtime_finds_no_type_in_the_exception_of_a_quick_stop)
         detail::CleanupRun run;
     } task;
     std::memset(&task, 0xff, sizeof(task));
+    detail::FrameCache cache(nullptr);  // It knows nothing, so the runtime unwinds.
     const std::type_info* type = nullptr;
     try {
-        task.run.begin(UINTPTR_MAX, nullptr);
+        task.run.begin(cache, UINTPTR_MAX, nullptr);
     } catch (...) {
         type = abi::__cxa_current_exception_type();
     }

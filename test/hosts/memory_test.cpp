@@ -8,6 +8,7 @@
 #endif
 
 #include <array>
+#include <set>
 
 using namespace weft;
 using namespace weft::test;
@@ -132,6 +133,17 @@ BOOST_AUTO_TEST_CASE(a_used_block_does_not_count_as_a_deep_stack) {
     Scheduler other({.stack_memory = &used});
     other.start_coroutine([] { yield_(); });
     BOOST_TEST(other.snapshot()[0].stack_high_water < 32U * 1024);
+}
+
+BOOST_FIXTURE_TEST_CASE(stacks_from_the_game_have_staggered_tops, Budgeted) {
+    std::set<std::uintptr_t> places_in_a_page;
+    for (int n = 0; n < 32; ++n) {
+        start_coroutine([&] {
+            places_in_a_page.insert(reinterpret_cast<std::uintptr_t>(WEFT_FRAME_ADDRESS()) % 4096);
+            yield_();
+        });
+    }
+    BOOST_TEST(places_in_a_page.size() == 32U);
 }
 
 #ifdef __linux__

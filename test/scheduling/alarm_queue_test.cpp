@@ -18,9 +18,10 @@ public:
     void add(std::uint64_t key) {
         Registration& wait = waits_.emplace_back();
         wait.task = static_cast<Task*>(&ReadyList::gap);  // Its stack is prefetched.
+        table_.reserve(waits_.size());
         if (table_.full()) table_.add_slot();
         table_.take_slot(wait);
-        table_.open(wait);
+        wait.ticket = table_.new_ticket();
         queue_.add(wait, key);
         pending_[{key, wait.ticket}] = &wait;
     }

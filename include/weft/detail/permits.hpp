@@ -5,6 +5,7 @@
 #include <weft/guards.hpp>
 
 #include <cstddef>
+#include <optional>
 
 namespace weft::detail {
 
@@ -88,7 +89,12 @@ public:
     void jump_queue() noexcept;
     // Until it is granted or dismissed. The engine's own code may take a free permit; it only cannot wait for
     // one.
-    [[nodiscard]] WaitEnd wait(SourceLocation where);
+    [[nodiscard]] WEFT_ALWAYS_INLINE WaitEnd wait(SourceLocation where) {
+        for (;;) {
+            depart(begin_turn(where));
+            if (const std::optional<WaitEnd> end = finish_turn()) return *end;
+        }
+    }
     // Throws WaitAbandoned if the permits were destroyed before they had dismissed it.
     void check_abandoned() const;
     void take_on_credit() noexcept;
@@ -123,6 +129,8 @@ private:
     [[nodiscard]] bool is_queued() const noexcept {
         return state_ == State::Waiting || state_ == State::PassedOver || state_ == State::Returned;
     }
+    Departure begin_turn(SourceLocation where);
+    std::optional<WaitEnd> finish_turn();  // Gives nothing if it has been overtaken, and must wait again.
     void grant() noexcept;
     void serve(State how) noexcept;
     void leave_queue() noexcept;
@@ -149,18 +157,27 @@ class LockPermit final : public Permits, Holding {
 public:
     explicit LockPermit(const char* name) noexcept;
 
-    [[nodiscard]] WaitEnd lock(SourceLocation where);
+    [[nodiscard]] WEFT_ALWAYS_INLINE WaitEnd lock(SourceLocation where) {
+        const Got how = count() <= 0 ? Got::ByWaiting : Got::AtOnce;
+        Claim claim(*this);
+        const WaitEnd end = claim.wait(where);
+        if (end != WaitEnd::Stopped) hold(claim, how);
+        return end;
+    }
     bool try_lock() noexcept;
     void unlock() noexcept;
 
 private:
     static constexpr std::uint64_t never = ~std::uint64_t{0};
 
+    // How its holder got it: at once, after a wait, or by a try that followed a wait for another.
+    enum class Got : std::uint8_t { AtOnce, ByWaiting, AfterWaiting };
+
     static LockPermit* newest_held() noexcept;
+    void hold(Claim& claim, Got how) noexcept;
     void on_given_up() noexcept override { unlock(); }
 
-    // How its holder got it: at once, after a wait, or by a try that followed a wait for another.
-    enum class Got : std::uint8_t { AtOnce, ByWaiting, AfterWaiting } got_ = Got::AtOnce;
+    Got got_ = Got::AtOnce;
     std::uint64_t failed_try_in_ = never;  // the frame in which its holder failed to get another
     unsigned wasted_ = 0;                  // hand-overs in a row that ended so
 };

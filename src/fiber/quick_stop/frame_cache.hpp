@@ -12,6 +12,13 @@
 
 namespace weft::detail {
 
+// The registers of a frame that is in the middle of a call. Assembly relies on this layout.
+struct Frame {
+    std::array<std::uintptr_t, preserved_registers.size()> preserved;
+    std::uintptr_t stack_pointer;
+    std::uintptr_t goes_on_at;
+};
+
 // Remembers the rule for each return address. It belongs to one thread at a time.
 class FrameCache {
 public:
@@ -26,6 +33,10 @@ public:
     // table.
     [[nodiscard]] std::uintptr_t find_cleanups(const Fiber& fiber);
 
+    // Moves `frame` outwards to the next landing pad, or else until its stack pointer reaches `end`, which
+    // find_cleanups() must have given for this stack. Returns false if it meets anything unknown.
+    [[nodiscard]] bool unwind(Frame& frame, std::uintptr_t end) noexcept;
+
 private:
     struct Entry {
         std::uintptr_t return_address;
@@ -35,7 +46,8 @@ private:
     static constexpr std::size_t most_probes = 4;
     using Table = std::array<Entry, (std::size_t{1} << index_bits) + most_probes>;
 
-    FrameRule rule_for(std::uintptr_t return_address) noexcept;
+    // The reference is good until the next call.
+    const FrameRule& rule_for(std::uintptr_t return_address) noexcept;
     bool forget_if_libraries_changed() noexcept;
 
     Heap* heap_;

@@ -10,6 +10,7 @@
 
 #include <array>
 #include <string_view>
+#include <utility>
 
 namespace weft::detail {
 
@@ -21,7 +22,8 @@ struct FunctionBases {
 
 // Every unwinder exports these. Their own names would clash with those in some <unwind.h>.
 const std::uint8_t* find_description(const void* address, FunctionBases* bases) asm("_Unwind_Find_FDE");
-void cxx_personality() asm("__gxx_personality_v0");
+// Link-time optimization compares this type with the one that g++ gives the function.
+unsigned cxx_personality(int, int, unsigned long long, void*, void*) asm("__gxx_personality_v0");
 
 namespace {
 
@@ -34,13 +36,12 @@ constexpr std::int64_t return_column = 16;
 struct Row {
     std::int64_t base = -1;  // the register from which the frame's end is found
     std::int64_t size = 0;
-    std::int64_t saved_frame_pointer = 0;  // in words below the end
-    std::int64_t saved_return_address = 0;
+    std::int64_t pushed_arguments = 0;
+    std::array<std::int64_t, return_column + 1> saved{};  // in words below the end
 
     // Use -1 for any place but the stack.
     void save(std::int64_t which, std::int64_t words) noexcept {
-        if (which == frame_pointer) saved_frame_pointer = words;
-        if (which == return_column) saved_return_address = words;
+        if (which <= return_column) saved[static_cast<std::size_t>(which)] = words;
         if (which == stack_pointer) base = -1;
     }
 };
@@ -49,7 +50,7 @@ struct Row {
 void follow(TableReader& in, const std::uint8_t* end, std::int64_t offset, Row& row) noexcept {
     const Row first = row;
     const auto restore = [&](std::int64_t which) {
-        row.save(which, which == frame_pointer ? first.saved_frame_pointer : first.saved_return_address);
+        if (which <= return_column) row.save(which, first.saved[static_cast<std::size_t>(which)]);
     };
     std::array<Row, 4> remembered;
     std::size_t depth = 0;
@@ -57,26 +58,27 @@ void follow(TableReader& in, const std::uint8_t* end, std::int64_t offset, Row& 
         const std::uint8_t code = in.fixed();
         const std::int64_t low_bits = code & 0x3fU;
         switch (code >= 0x40 ? code & 0xc0U : code) {
-            case 0x00: break;                                       // nop
-            case 0x40: offset -= low_bits; break;                   // advance_loc
-            case 0x02: offset -= in.fixed(); break;                 // advance_loc1
-            case 0x03: offset -= in.fixed<std::uint16_t>(); break;  // advance_loc2
-            case 0x04: offset -= in.fixed<std::uint32_t>(); break;  // advance_loc4
-            case 0x80: row.save(low_bits, in.variable()); break;    // offset
-            case 0xc0: restore(low_bits); break;                    // restore
-            case 0x07: row.save(in.variable(), -1); break;          // undefined
-            case 0x08: row.save(in.variable(), 0); break;           // same_value
-            case 0x0c: row.base = in.variable(); [[fallthrough]];   // def_cfa
-            case 0x0e: row.size = in.variable(); break;             // def_cfa_offset
-            case 0x0d: row.base = in.variable(); break;             // def_cfa_register
-            case 0x2e: in.variable(); break;                        // GNU_args_size
-            case 0x0a:                                              // remember_state
+            case 0x00: break;                                        // nop
+            case 0x40: offset -= low_bits; break;                    // advance_loc
+            case 0x02: offset -= in.fixed(); break;                  // advance_loc1
+            case 0x03: offset -= in.fixed<std::uint16_t>(); break;   // advance_loc2
+            case 0x04: offset -= in.fixed<std::uint32_t>(); break;   // advance_loc4
+            case 0x80: row.save(low_bits, in.variable()); break;     // offset
+            case 0xc0: restore(low_bits); break;                     // restore
+            case 0x07: row.save(in.variable(), -1); break;           // undefined
+            case 0x08: row.save(in.variable(), 0); break;            // same_value
+            case 0x0c: row.base = in.variable(); [[fallthrough]];    // def_cfa
+            case 0x0e: row.size = in.variable(); break;              // def_cfa_offset
+            case 0x0d: row.base = in.variable(); break;              // def_cfa_register
+            case 0x2e: row.pushed_arguments = in.variable(); break;  // GNU_args_size
+            case 0x0a:                                               // remember_state
                 if (depth == remembered.size()) return static_cast<void>(in.fail());
                 remembered[depth++] = row;
                 break;
-            case 0x0b:  // restore_state
+            case 0x0b:  // restore_state, which g++ expects to leave the size of the arguments alone
                 if (depth == 0) return static_cast<void>(in.fail());
-                row = remembered[--depth];
+                remembered[--depth].pushed_arguments = row.pushed_arguments;
+                row = remembered[depth];
                 break;
             default: in.fail();
         }
@@ -119,19 +121,22 @@ bool read_common(TableReader in, Common& common) noexcept {
 }
 
 // A call that the table does not list is in a noexcept function.
-OnThrow look_up_call(TableReader in, std::int64_t offset) noexcept {
-    if (const std::uint8_t encoding = in.fixed(); encoding != TableReader::omitted) in.number(encoding);
+OnThrow look_up_call(TableReader in, std::uintptr_t function, std::int64_t offset,
+                     std::uintptr_t& landing_pad) noexcept {
+    const std::uint8_t pads_encoding = in.fixed();
+    const std::uintptr_t pads = pads_encoding != TableReader::omitted ? in.pointer(pads_encoding) : function;
     if (in.fixed() != TableReader::omitted) in.variable();  // where the types that it catches are
     const std::uint8_t encoding = in.fixed();
     const std::int64_t size = in.variable();
     for (const std::uint8_t* end = in.at + size; in.at < end && !in.failed && encoding < 0x10;) {
         const std::int64_t start = in.number(encoding);
         const std::int64_t length = in.number(encoding);
-        const std::int64_t landing_pad = in.number(encoding);
+        const std::int64_t pad = in.number(encoding);
         const std::int64_t first_catch = in.variable();
         if (offset < start || in.failed) break;
         if (offset >= start + length) continue;
-        return landing_pad == 0 ? OnThrow::Passes : first_catch == 0 ? OnThrow::CleansUp : OnThrow::Unknown;
+        landing_pad = pads + static_cast<std::uintptr_t>(pad);
+        return pad == 0 ? OnThrow::Passes : first_catch == 0 ? OnThrow::CleansUp : OnThrow::Unknown;
     }
     return OnThrow::Unknown;
 }
@@ -149,7 +154,8 @@ FrameRule read_frame_rule(std::uintptr_t return_address) noexcept {
     const std::uint8_t* link = in.at;
     Common common;
     if (in.failed || !read_common({link - in.fixed<std::uint32_t>()}, common)) return {};
-    const auto offset = static_cast<std::int64_t>(return_address - 1 - in.pointer(common.address_encoding));
+    const std::uintptr_t function = in.pointer(common.address_encoding);
+    const auto offset = static_cast<std::int64_t>(return_address - 1 - function);
     in.number(common.address_encoding);  // the function's length
     const std::int64_t extra = in.variable();
     TableReader extras{in.at};
@@ -160,14 +166,23 @@ FrameRule read_frame_rule(std::uintptr_t return_address) noexcept {
     follow(in, end, offset, row);
 
     if (in.failed || extras.failed || (row.base != stack_pointer && row.base != frame_pointer)) return {};
-    if (row.size <= 0 || row.size >= 1 << 30 || row.saved_return_address != 1) return {};
-    if (row.saved_frame_pointer < 0 || row.saved_frame_pointer > 255) return {};
+    if (row.size <= 0 || row.size >= 1 << 30 || row.saved[return_column] != 1) return {};
+    if (!std::in_range<std::uint16_t>(row.pushed_arguments)) return {};
+    FrameRule rule{.size = static_cast<std::uint32_t>(row.size),
+                   .pushed_arguments = static_cast<std::uint16_t>(row.pushed_arguments),
+                   .from_frame_pointer = row.base == frame_pointer,
+                   .may_be_unloaded = library == Library::Unloadable};
+    for (std::size_t n = 0; n < preserved_registers.size(); ++n) {
+        const std::int64_t words = row.saved[preserved_registers[n]];
+        if (!std::in_range<std::uint8_t>(words)) return {};
+        rule.saved[n] = static_cast<std::uint8_t>(words);
+    }
     const bool is_cxx = common.personality == reinterpret_cast<std::uintptr_t>(&cxx_personality);
-    OnThrow on_throw = common.personality == 0 || is_cxx ? OnThrow::Passes : OnThrow::Unknown;
+    rule.on_throw = common.personality == 0 || is_cxx ? OnThrow::Passes : OnThrow::Unknown;
     if (is_cxx && handlers != 0)
-        on_throw = look_up_call({reinterpret_cast<const std::uint8_t*>(handlers)}, offset);
-    return {static_cast<std::uint32_t>(row.size), static_cast<std::uint8_t>(row.saved_frame_pointer),
-            row.base == frame_pointer, on_throw, library == Library::Unloadable};
+        rule.on_throw = look_up_call({reinterpret_cast<const std::uint8_t*>(handlers)}, function, offset,
+                                     rule.landing_pad);
+    return rule;
 }
 
 }  // namespace weft::detail
