@@ -10,9 +10,6 @@ endif
 
 bench_sources = files(
   'contenders/context.cpp',
-  'contenders/page_touch.cpp',
-  'contenders/plain_throw.cpp',
-  'contenders/ring.cpp',
   'contenders/stackless.cpp',
   'contenders/weft.cpp',
   'contenders/weft_growth.cpp',

@@ -55,8 +55,8 @@ def obtain_results(arguments: argparse.Namespace) -> Results:
         return bench.results
     if not arguments.full:
         # A target needs its yardstick, whether or not the filter names that.
-        chosen = [target for target in TARGETS if not target.full_only and wanted & set(target.cases)]
-        wanted = {case for target in chosen for case in target.cases}
+        rows = [row for target in TARGETS for row in target.rows if not row.full_only]
+        wanted = {case for row in rows if wanted & set(row.cases) for case in row.cases}
         if not wanted:
             raise BenchError("no target of the short table uses the matching cases; add --full")
     pin_to_one_core()
@@ -69,7 +69,7 @@ def report(results: Results, arguments: argparse.Namespace) -> None:
         sections = [f"{len(results.runs)} workloads did exactly their work."]
     elif results.runs:
         sections = [tables.heading(results), tables.targets(results)]
-        sections += tables.comparison(results) if arguments.full else []
+        sections += [*tables.comparison(results), tables.quoted(results)] if arguments.full else []
     else:
         sections = []
     print("\n\n".join(filter(None, [*sections, tables.skips(results)])))
@@ -77,7 +77,7 @@ def report(results: Results, arguments: argparse.Namespace) -> None:
     document = results.to_json()
     document["targets"] = [
         {
-            "label": target.label,
+            "label": target.title(results),
             "unit": target.unit,
             "target": target.goal(),
             "measured": measured._asdict() if (measured := target.measured(results)) else None,

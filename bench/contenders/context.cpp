@@ -1,4 +1,4 @@
-// Bare Boost.Context under the plain scheduler. Its switch is the "round trip" that the targets are set in.
+// Bare Boost.Context under the plain scheduler.
 #include <boost/context/fiber.hpp>
 
 #include "contenders/plain_scheduler.hpp"
@@ -22,7 +22,7 @@ public:
     }
 
     void resume() { inside_ = std::move(inside_).resume(); }
-    void suspend() { outside_ = std::move(outside_).resume(); }
+    [[gnu::always_inline]] void suspend() { outside_ = std::move(outside_).resume(); }
     [[nodiscard]] bool is_done() const { return !inside_; }
     void unwind() { inside_ = {}; }
 
@@ -31,7 +31,6 @@ private:
     fiber outside_;
 };
 
-/// The yardstick, so nothing stands between it and Boost.
 class BareCounter {
 public:
     void advance() { fiber_ = std::move(fiber_).resume(); }

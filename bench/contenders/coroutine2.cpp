@@ -23,7 +23,7 @@ public:
         (*source_)();
         release_if_finished();
     }
-    void suspend() { (*sink_)(); }
+    [[gnu::always_inline]] void suspend() { (*sink_)(); }
     [[nodiscard]] bool is_done() const { return !source_; }
     void unwind() { source_.reset(); }
 
@@ -56,8 +56,7 @@ private:
 }  // namespace
 
 Contender coroutine2_contender() {
-    return make_contender<StackfulGame<PlainScheduler<Coroutine2Fiber>>, FiberCounter<Coroutine2Fiber>,
-                          PullCounter>("coroutine2");
+    return make_contender<StackfulGame<PlainScheduler<Coroutine2Fiber>>, PullCounter>("coroutine2");
 }
 
 }  // namespace bench

@@ -25,12 +25,12 @@ public:
         bool stopping = false;
 
         WaitLists<Self>& waits() { return runtime->waits_; }
-        void suspend() {
+        [[gnu::always_inline]] void suspend() {
             suspended = fibers::context::active();
             suspended->suspend();
             if (stopping) throw Stop();
         }
-        void next_frame() const {
+        [[gnu::always_inline]] void next_frame() const {
             boost::this_fiber::yield();
             if (stopping) throw Stop();
         }
@@ -38,6 +38,7 @@ public:
         void spawn(Body body) {
             runtime->spawn(body);
         }
+        void set(WaitLists<Self>::Signal& signal) const { runtime->set(signal); }
     };
     using Handle = Self*;
     using Signal = WaitLists<Self>::Signal;
@@ -87,26 +88,6 @@ private:
     WaitLists<Self> waits_;
 };
 
-class YieldCounter {
-public:
-    ~YieldCounter() {
-        running_ = false;
-        fiber_.join();
-    }
-
-    static void advance() { boost::this_fiber::yield(); }
-    [[nodiscard]] std::uint64_t value() const { return value_; }
-
-private:
-    void count() {
-        for (; running_; boost::this_fiber::yield()) ++value_;
-    }
-
-    bool running_ = true;
-    std::uint64_t value_ = 0;
-    fibers::fiber fiber_{std::allocator_arg, PooledStack(), [this] { count(); }};
-};
-
 /// Unbuffered, because a generator does not run ahead of its reader.
 class ChannelCounter {
 public:
@@ -152,8 +133,6 @@ struct Messages {
 
 void enter_fiber_messages(Catalogue& catalogue) { enter_messages<Messages>(catalogue, "fiber"); }
 
-Contender fiber_contender() {
-    return make_contender<StackfulGame<FiberRuntime>, YieldCounter, ChannelCounter>("fiber");
-}
+Contender fiber_contender() { return make_contender<StackfulGame<FiberRuntime>, ChannelCounter>("fiber"); }
 
 }  // namespace bench

@@ -14,7 +14,7 @@ public:
         if (!state_) throw OutOfReach("no memory for a Lua state");
         luaL_openlibs(state());
         check(luaL_loadfile(state(), WEFT_BENCH_LUA_FILE));
-        run({frame_seconds, patrol_depth, volley_frames, spark_frames, sleeper_seconds}, 1);
+        run({frame_seconds, child_frames, static_cast<double>(cues.size()), sleeper_seconds}, 1);
     }
 
     /// Calls a function of the module, and returns its result.
@@ -63,12 +63,13 @@ public:
             for (std::uint32_t id = 1; id <= count; ++id) {
                 lua_.work("start_racer", {number(id), timeout_seconds(id), number(is_signalled(id))});
             }
-        } else if (script == Script::Timer || script == Script::Polled || script == Script::Mixed) {
+        } else if (script == Script::Timer || script == Script::Polled || script == Script::Level) {
             for (std::uint32_t id = 1; id <= count; ++id) {
                 const Actor who = actor(id);
                 lua_.work("start_actor",
                           {number(script), number(id), number(who.role), who.delay.seconds,
-                           who.period.seconds, number(who.delay.frames), number(who.period.frames)});
+                           who.period.seconds, number(who.delay.frames), number(who.period.frames),
+                           who.pause.seconds, number(who.pause.frames)});
             }
         } else {
             lua_.work("start", {number(script), number(count), number(depth)});
@@ -82,6 +83,8 @@ public:
 
     void signal() override { lua_.call("signal", {}); }
 
+    void give_cues() override { lua_.call("give_cues", {}); }
+
     double sum_tweened() override { return lua_.call("sum_tweened", {}); }
 
     void stop(std::span<const std::uint32_t> ids) override {
@@ -94,9 +97,6 @@ private:
 
 class LuaSequence final : public Sequence {
 public:
-    std::uint64_t skip(std::uint32_t times) override {
-        return static_cast<std::uint64_t>(lua_.call("skip", {number(times)}));
-    }
     void consume(std::uint32_t count) override { lua_.work("consume", {number(count)}); }
 
 private:
@@ -105,8 +105,6 @@ private:
 
 }  // namespace
 
-Contender luajit_contender() {
-    return {"luajit", make<Game, LuaGame>, make<Sequence, LuaSequence>, make<Sequence, LuaSequence>};
-}
+Contender luajit_contender() { return {"luajit", make<Game, LuaGame>, make<Sequence, LuaSequence>}; }
 
 }  // namespace bench

@@ -1,9 +1,9 @@
--- The scripts of work/stackful_scripts.hpp and a scheduler for them. Everything hot is a local, and a task is
--- a coroutine.wrap function, which resumes faster than coroutine.resume.
+-- The scripts of work/stackful_scripts.hpp and work/level.hpp, and a scheduler for them. Everything hot is a local,
+-- and a task is a coroutine.wrap function, which resumes faster than coroutine.resume.
 --
 -- A script yields what it waits for: nothing (a frame), seconds, a predicate, or a signal and perhaps a timeout.
 -- It returns false when it ends.
-local frame_seconds, patrol_depth, volley_frames, spark_frames, sleeper_seconds = ...
+local frame_seconds, child_frames, cue_frames, sleeper_seconds = ...
 local wrap, yield, type, floor = coroutine.wrap, coroutine.yield, type, math.floor
 
 local count, sum, frame, now = 0, 0, 0, 0
@@ -90,8 +90,11 @@ end
 local function wake_due()
   while timers > 0 and deadlines[1] <= now do
     local deadline, item = pop_timer()
-    if is_live(deadline, item) then
-      make_ready(type(item) == "table" and item.task or item)
+    if type(item) ~= "table" then
+      make_ready(item)
+    elseif item.deadline == deadline then
+      item.deadline = -1
+      make_ready(item.task)
     else
       stale = stale - 1
     end
@@ -135,17 +138,15 @@ local function busy(id)
   end
 end
 
-local function call_down(depth, bottom, argument)
-  if depth > 1 then return call_down(depth - 1, bottom, argument) + 1 end
-  bottom(argument)
+local function call_down(depth)
+  if depth > 1 then return call_down(depth - 1) + 1 end
+  yield()
   return 1
 end
 
-local function stay(id, depth) call_down(depth, busy, id + depth) end
-
 local function afresh(id, depth)
   while true do
-    local calls = call_down(depth, yield)
+    local calls = call_down(depth)
     count, sum = count + 1, sum + id + calls
   end
 end
@@ -175,51 +176,259 @@ local function race(id, signal, timeout)
   end
 end
 
-local function patrol(id, period)
-  while true do
-    count, sum = count + 1, sum + id
-    call_down(patrol_depth, yield, period)
-  end
-end
-
-local function sentry(id, _, period_frames)
-  count, sum = count + 1, sum + id
-  keep_watch(id, frame + period_frames, period_frames)
-end
-
-local function gunner(id, period)
-  while true do
-    for _ = 1, volley_frames do
-      yield()
-      count, sum = count + 1, sum + id
-    end
-    yield(period)
-  end
-end
-
 local function instant(id)
   count, sum = count + 1, sum + id
   return false
 end
 
-local function spark(id, last_frame)
-  while frame < last_frame do yield() end
-  return instant(id)
+-- The level. `who` holds an actor's parameters and its cue.
+
+local cues = {}
+for slot = 0, cue_frames - 1 do cues[slot] = { count = 0 } end
+
+local function act(who, mark) count, sum = count + 1, sum + who.id + mark end
+
+local function seconds_for(frames) return (frames - 0.5) * frame_seconds end
+
+local function ask_for_cue(who, frames)
+  local list = cues[(frame + frames) % cue_frames]
+  list.count = list.count + 1
+  list[list.count] = who.cue
 end
 
-local function spawner(id, period)
-  while true do
-    spawn(spark, id, frame + spark_frames)
-    yield(period)
+-- LuaJIT does not compile the making of a closure, so each actor keeps one condition and moves its date.
+local function in_frames(who, frames)
+  who.due = frame + frames
+  return who.is_due
+end
+
+local function walk(who, steps)
+  for _ = 1, steps do
+    yield()
+    act(who, 1)
   end
 end
 
-local roles = { [0] = busy, patrol, sentry, gunner, spawner }
-
-local function mixed(id, role, delay, period, _, period_frames)
-  yield(delay)
-  roles[role](id, period, period_frames)
+local function turn(who)
+  yield()
+  act(who, 2)
+  yield()
+  act(who, 3)
 end
+
+local function animate(who, frames)
+  ask_for_cue(who, frames)
+  yield(who.cue)
+  act(who, who.cue.fired and 4 or 0)
+end
+
+local function find_path(who)
+  ask_for_cue(who, 2)
+  yield(who.cue, 1)
+  act(who, who.cue.fired and 5 or 0)
+end
+
+local function travel(who, steps)
+  find_path(who)
+  turn(who)
+  walk(who, steps)
+  yield(who.pause)
+  act(who, 6)
+end
+
+local function shoot(who)
+  yield()
+  act(who, 7)
+  yield(seconds_for(3))
+  act(who, 8)
+end
+
+local function burst(who)
+  for _ = 1, 3 do shoot(who) end
+  yield(in_frames(who, 2))
+  act(who, 9)
+end
+
+local function attack(who)
+  turn(who)
+  burst(who)
+  animate(who, 4)
+  yield()
+  act(who, 10)
+end
+
+local function engage(who)
+  travel(who, 4)
+  attack(who)
+  yield(who.cue, seconds_for(3))
+  act(who, who.cue.fired and 0 or 11)
+end
+
+local function bullet(who)
+  while true do
+    for _ = 1, 2 * who.pause_frames do
+      yield()
+      act(who, 12)
+    end
+    yield(who.pause)
+    act(who, 13)
+  end
+end
+
+local function lamp(who)
+  while true do
+    yield(who.pause)
+    act(who, 14)
+    yield()
+    act(who, 15)
+    yield(seconds_for(2))
+    act(who, 16)
+  end
+end
+
+local function door(who)
+  while true do
+    ask_for_cue(who, who.period_frames)
+    yield(who.cue)
+    act(who, who.cue.fired and 17 or 0)
+    for _ = 1, 6 do
+      yield()
+      act(who, 18)
+    end
+    yield(in_frames(who, who.pause_frames))
+    act(who, 19)
+    for _ = 1, 6 do
+      yield()
+      act(who, 20)
+    end
+  end
+end
+
+local function patrol(who)
+  while true do
+    travel(who, who.pause_frames)
+    yield(who.period)
+    act(who, 21)
+  end
+end
+
+local function sentry(who)
+  while true do
+    yield(in_frames(who, who.period_frames))
+    act(who, 22)
+    turn(who)
+    yield(who.cue, who.pause)
+    act(who, who.cue.fired and 0 or 23)
+  end
+end
+
+local function turret(who)
+  while true do
+    yield(in_frames(who, who.pause_frames))
+    act(who, 24)
+    burst(who)
+    yield(who.period)
+    act(who, 25)
+  end
+end
+
+local function spark(who, last_frame)
+  while frame < last_frame do yield() end
+  act(who, 26)
+  return false
+end
+
+local function spawner(who)
+  while true do
+    spawn(spark, who, frame + child_frames)
+    yield(who.pause)
+    act(who, 27)
+  end
+end
+
+local function talker(who)
+  while true do
+    for _ = 1, 5 do
+      yield(seconds_for(2))
+      act(who, 28)
+    end
+    ask_for_cue(who, who.pause_frames)
+    yield(who.cue, 5)
+    act(who, who.cue.fired and 29 or 0)
+    animate(who, 3)
+  end
+end
+
+local function pickup(who)
+  while true do
+    yield(in_frames(who, who.pause_frames))
+    act(who, 30)
+    for _ = 1, 4 do
+      yield()
+      act(who, 31)
+    end
+    ask_for_cue(who, who.period_frames)
+    yield(who.cue)
+    act(who, who.cue.fired and 32 or 0)
+  end
+end
+
+local function trap(who)
+  while true do
+    ask_for_cue(who, who.pause_frames)
+    yield(who.cue)
+    act(who, who.cue.fired and 33 or 0)
+    yield()
+    act(who, 34)
+    animate(who, 2)
+    yield(who.pause)
+    act(who, 35)
+  end
+end
+
+local function pan(who, last_frame, done)
+  while frame < last_frame do yield() end
+  act(who, 36)
+  make_ready(done.task)
+  return false
+end
+
+local function director(who)
+  local camera = {}
+  while true do
+    local last_frame = frame + child_frames
+    local is_next_scene = in_frames(who, child_frames + who.pause_frames)
+    spawn(pan, who, last_frame, camera)
+    yield()
+    act(who, 37)
+    yield(camera)
+    local has_waited = frame >= last_frame
+    yield(is_next_scene)
+    act(who, has_waited and 38 or 0)
+  end
+end
+
+local function boss(who)
+  while true do
+    engage(who)
+    yield(who.pause)
+    act(who, 39)
+  end
+end
+
+local roles = { [0] = bullet, lamp, door, patrol, sentry, turret, spawner, talker, pickup, trap, director, boss }
+
+local function level(id, role, delay, period, _, period_frames, pause, pause_frames)
+  local who = {
+    id = id, period = period, period_frames = period_frames, pause = pause, pause_frames = pause_frames,
+    due = 0, cue = { deadline = -1 }
+  }
+  function who.is_due() return frame >= who.due end
+  yield(delay)
+  roles[role](who)
+end
+
+-- The rest of the scripts.
 
 local function brief(id)
   yield()
@@ -276,7 +485,7 @@ local function tween(id)
 end
 
 local scripts = {
-  [0] = busy, stay, afresh, timer, polled, race, mixed, instant, brief, guarded, sleeper, due, woken, tween
+  [0] = busy, afresh, timer, polled, race, level, instant, brief, guarded, sleeper, due, woken, tween
 }
 
 -- What luajit.cpp calls.
@@ -329,6 +538,18 @@ function module.signal()
   if stale > timers / 2 then drop_stale_timers() end
 end
 
+function module.give_cues()
+  local list = cues[(frame + 1) % cue_frames]
+  for i = 1, list.count do
+    local cue = list[i]
+    if cue.deadline ~= -1 then stale = stale + 1 end
+    cue.fired, cue.deadline = true, -1
+    make_ready(cue.task)
+  end
+  list.count = 0
+  if stale > timers / 2 then drop_stale_timers() end
+end
+
 function module.stop(id)
   handles[id](true)
   return take_tally()
@@ -337,12 +558,6 @@ end
 local next_number = wrap(function()
   for number = 1, math.huge do yield(number) end
 end)
-
-function module.skip(times)
-  local advance = next_number
-  for _ = 2, times do advance() end
-  return advance()
-end
 
 function module.consume(how_many)
   local advance, total = next_number, 0

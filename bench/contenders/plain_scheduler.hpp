@@ -19,8 +19,8 @@ public:
         Fiber fiber;
 
         WaitLists<Self>& waits() { return scheduler->waits_; }
-        auto suspend() { return fiber.suspend(); }
-        auto next_frame() {
+        [[gnu::always_inline]] auto suspend() { return fiber.suspend(); }
+        [[gnu::always_inline]] auto next_frame() {
             scheduler->ready_.push_back(this);
             return suspend();
         }
@@ -28,6 +28,7 @@ public:
         void spawn(Body body) {
             scheduler->spawn(body);
         }
+        void set(typename WaitLists<Self>::Signal& signal) { scheduler->set(signal); }
     };
     using Handle = Self*;
     using Signal = typename WaitLists<Self>::Signal;

@@ -76,7 +76,7 @@ public:
         innermost_.resume();
         if (root_.handle().done()) unwind();
     }
-    Suspend suspend() { return {{}, this}; }
+    [[gnu::always_inline]] Suspend suspend() { return {{}, this}; }
     [[nodiscard]] bool is_done() const { return !root_.handle(); }
     void unwind() { root_ = Task(); }
 
@@ -87,20 +87,273 @@ private:
 
 using Runtime = PlainScheduler<TaskChain>;
 
+using Self = Runtime::Self;
+using Signal = Runtime::Signal;
+
+/// The Player of work/level.hpp, with every function that waits turned into a coroutine.
+class TaskPlayer {
+public:
+    TaskPlayer(Self& self, std::uint32_t id, Signal& cue) : self_(self), who_(actor(id)), cue_(cue) {}
+
+    Task play() {
+        co_await self_.sleep(who_.delay.seconds);
+        co_return co_await role();
+    }
+
+private:
+    Task role() {
+        switch (who_.role) {
+            case Role::Bullet: return bullet();
+            case Role::Lamp: return lamp();
+            case Role::Door: return door();
+            case Role::Patrol: return patrol();
+            case Role::Sentry: return sentry();
+            case Role::Turret: return turret();
+            case Role::Spawner: return spawner();
+            case Role::Talker: return talker();
+            case Role::Pickup: return pickup();
+            case Role::Trap: return trap();
+            case Role::Director: return director();
+            case Role::Boss: break;
+        }
+        return boss();
+    }
+
+    static Task spark(Self& self, std::uint32_t id, std::uint64_t end) {
+        while (frame_number < end) co_await self.next_frame();
+        tally.add(id + 26);
+        co_return 0;
+    }
+
+    static Task pan(Self& self, std::uint32_t id, std::uint64_t end, Self::Child& done) {
+        while (frame_number < end) co_await self.next_frame();
+        tally.add(id + 36);
+        self.set(done);
+        co_return 0;
+    }
+
+    Task walk(std::uint32_t steps) {
+        for (std::uint32_t step = 0; step < steps; ++step) {
+            co_await self_.next_frame();
+            who_.act(1);
+        }
+        co_return 0;
+    }
+
+    Task turn() {
+        co_await self_.next_frame();
+        who_.act(2);
+        co_await self_.next_frame();
+        who_.act(3);
+        co_return 0;
+    }
+
+    Task animate(std::uint32_t frames) {
+        who_.ask_for_cue(frames);
+        co_await self_.wait(cue_);
+        who_.act(cue_.consume() ? 4 : 0);
+        co_return 0;
+    }
+
+    Task find_path() {
+        who_.ask_for_cue(2);
+        co_await self_.race(cue_, 1);
+        who_.act(cue_.consume() ? 5 : 0);
+        co_return 0;
+    }
+
+    Task travel(std::uint32_t steps) {
+        co_await find_path();
+        co_await turn();
+        co_await walk(steps);
+        co_await self_.sleep(who_.pause.seconds);
+        who_.act(6);
+        co_return 0;
+    }
+
+    Task shoot() {
+        co_await self_.next_frame();
+        who_.act(7);
+        co_await self_.sleep(seconds_for(3));
+        who_.act(8);
+        co_return 0;
+    }
+
+    Task burst() {
+        for (int shot = 0; shot < 3; ++shot) co_await shoot();
+        co_await self_.until(in_frames(2));
+        who_.act(9);
+        co_return 0;
+    }
+
+    Task attack() {
+        co_await turn();
+        co_await burst();
+        co_await animate(4);
+        co_await self_.next_frame();
+        who_.act(10);
+        co_return 0;
+    }
+
+    Task engage() {
+        co_await travel(4);
+        co_await attack();
+        co_await self_.race(cue_, seconds_for(3));
+        who_.act(cue_.consume() ? 0 : 11);
+        co_return 0;
+    }
+
+    Task bullet() {
+        for (;;) {
+            for (std::uint32_t step = 0; step < 2 * who_.pause.frames; ++step) {
+                co_await self_.next_frame();
+                who_.act(12);
+            }
+            co_await self_.sleep(who_.pause.seconds);
+            who_.act(13);
+        }
+    }
+
+    Task lamp() {
+        for (;;) {
+            co_await self_.sleep(who_.pause.seconds);
+            who_.act(14);
+            co_await self_.next_frame();
+            who_.act(15);
+            co_await self_.sleep(seconds_for(2));
+            who_.act(16);
+        }
+    }
+
+    Task door() {
+        for (;;) {
+            who_.ask_for_cue(who_.period.frames);
+            co_await self_.wait(cue_);
+            who_.act(cue_.consume() ? 17 : 0);
+            for (int opened = 0; opened < 6; ++opened) {
+                co_await self_.next_frame();
+                who_.act(18);
+            }
+            co_await self_.until(in_frames(who_.pause.frames));
+            who_.act(19);
+            for (int closed = 0; closed < 6; ++closed) {
+                co_await self_.next_frame();
+                who_.act(20);
+            }
+        }
+    }
+
+    Task patrol() {
+        for (;;) {
+            co_await travel(who_.pause.frames);
+            co_await self_.sleep(who_.period.seconds);
+            who_.act(21);
+        }
+    }
+
+    Task sentry() {
+        for (;;) {
+            co_await self_.until(in_frames(who_.period.frames));
+            who_.act(22);
+            co_await turn();
+            co_await self_.race(cue_, who_.pause.seconds);
+            who_.act(cue_.consume() ? 0 : 23);
+        }
+    }
+
+    Task turret() {
+        for (;;) {
+            co_await self_.until(in_frames(who_.pause.frames));
+            who_.act(24);
+            co_await burst();
+            co_await self_.sleep(who_.period.seconds);
+            who_.act(25);
+        }
+    }
+
+    Task spawner() {
+        for (;;) {
+            self_.spawn([this](Self& child) { return spark(child, who_.id, frame_number + child_frames); });
+            co_await self_.sleep(who_.pause.seconds);
+            who_.act(27);
+        }
+    }
+
+    Task talker() {
+        for (;;) {
+            for (int word = 0; word < 5; ++word) {
+                co_await self_.sleep(seconds_for(2));
+                who_.act(28);
+            }
+            who_.ask_for_cue(who_.pause.frames);
+            co_await self_.race(cue_, 5);
+            who_.act(cue_.consume() ? 29 : 0);
+            co_await animate(3);
+        }
+    }
+
+    Task pickup() {
+        for (;;) {
+            co_await self_.until(in_frames(who_.pause.frames));
+            who_.act(30);
+            for (int faded = 0; faded < 4; ++faded) {
+                co_await self_.next_frame();
+                who_.act(31);
+            }
+            who_.ask_for_cue(who_.period.frames);
+            co_await self_.wait(cue_);
+            who_.act(cue_.consume() ? 32 : 0);
+        }
+    }
+
+    Task trap() {
+        for (;;) {
+            who_.ask_for_cue(who_.pause.frames);
+            co_await self_.wait(cue_);
+            who_.act(cue_.consume() ? 33 : 0);
+            co_await self_.next_frame();
+            who_.act(34);
+            co_await animate(2);
+            co_await self_.sleep(who_.pause.seconds);
+            who_.act(35);
+        }
+    }
+
+    Task director() {
+        for (Self::Child camera;;) {
+            const auto is_over = in_frames(child_frames);
+            const auto is_next_scene = in_frames(child_frames + who_.pause.frames);
+            self_.spawn(
+                [&](Self& child) { return pan(child, who_.id, frame_number + child_frames, camera); });
+            co_await self_.next_frame();
+            who_.act(37);
+            co_await self_.join(camera);
+            const bool has_waited = is_over();
+            co_await self_.until(is_next_scene);
+            who_.act(has_waited ? 38 : 0);
+        }
+    }
+
+    Task boss() {
+        for (;;) {
+            co_await engage();
+            co_await self_.sleep(who_.pause.seconds);
+            who_.act(39);
+        }
+    }
+
+    Self& self_;
+    Actor who_;
+    Signal& cue_;
+};
+
 /// StackfulScripts, with every function that waits turned into a coroutine.
 struct Scripts {
-    using Self = Runtime::Self;
-
     static Task busy(Self& self, std::uint32_t id) {
         for (;;) {
             co_await self.next_frame();
             tally.add(id);
         }
-    }
-
-    static Task stay(Self& self, std::uint32_t id, int depth) {
-        if (depth > 1) co_return co_await stay(self, id + 1, depth - 1);
-        co_return co_await busy(self, id + 1);
     }
 
     static Task afresh(Self& self, std::uint32_t id, int depth) {
@@ -121,17 +374,16 @@ struct Scripts {
         return keep_watch(self, who, who.delay.frames);
     }
 
-    static Task race(Self& self, std::uint32_t id, Runtime::Signal* signal) {
+    static Task race(Self& self, std::uint32_t id, Signal* signal) {
         for (;;) {
             co_await self.race(*signal, timeout_seconds(id));
             tally.add(signal->consume() ? id : 2 * id);
         }
     }
 
-    static Task mixed(Self& self, std::uint32_t id) {
-        const Actor who = actor(id);
-        co_await self.sleep(who.delay.seconds);
-        co_return co_await play_role(self, who);
+    static Task level(Self& self, std::uint32_t id, Signal* cue) {
+        TaskPlayer player(self, id, *cue);
+        co_return co_await player.play();
     }
 
     static Task instant(Self& /*self*/, std::uint32_t id) {
@@ -164,7 +416,7 @@ struct Scripts {
         }
     }
 
-    static Task woken(Self& self, std::uint32_t id, Runtime::Signal* signal) {
+    static Task woken(Self& self, std::uint32_t id, Signal* signal) {
         for (;;) {
             co_await self.wait(*signal);
             tally.add(signal->consume() ? id : 0);
@@ -189,52 +441,10 @@ private:
         co_return 1;
     }
 
-    static Task play_role(Self& self, const Actor& who) {
-        switch (who.role) {
-            case Role::Bullet: return busy(self, who.id);
-            case Role::Patrol: return patrol(self, who);
-            case Role::Gunner: return gunner(self, who);
-            case Role::Spawner: return spawner(self, who);
-            case Role::Sentry: break;
-        }
-        tally.add(who.id);
-        return keep_watch(self, who, frame_number + who.period.frames);
-    }
-
     static Task keep_watch(Self& self, Actor who, std::uint64_t due) {
         for (;; due += who.period.frames) {
             co_await self.until([due] { return frame_number >= due; });
             tally.add(who.id);
-        }
-    }
-
-    static Task patrol(Self& self, const Actor& who) {
-        for (;;) {
-            tally.add(who.id);
-            co_await call_down(patrol_depth, [&] { return self.sleep(who.period.seconds); });
-        }
-    }
-
-    static Task gunner(Self& self, const Actor& who) {
-        for (;;) {
-            for (int shot = 0; shot < volley_frames; ++shot) {
-                co_await self.next_frame();
-                tally.add(who.id);
-            }
-            co_await self.sleep(who.period.seconds);
-        }
-    }
-
-    static Task spark(Self& self, std::uint32_t id, std::uint64_t end) {
-        while (frame_number < end) co_await self.next_frame();
-        tally.add(id);
-        co_return 0;
-    }
-
-    static Task spawner(Self& self, const Actor& who) {
-        for (;;) {
-            self.spawn([&](Self& child) { return spark(child, who.id, frame_number + spark_frames); });
-            co_await self.sleep(who.period.seconds);
         }
     }
 };

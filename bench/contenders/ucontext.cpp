@@ -30,7 +30,7 @@ public:
         if (is_done()) PooledStack::deallocate(stack_);
     }
 
-    void suspend() {
+    [[gnu::always_inline]] void suspend() {
         swapcontext(&inside_, outside_);
         if (state_ == State::Stopping) throw Stop();
     }

@@ -92,29 +92,40 @@ private:
     std::vector<Poll> polls_;
 };
 
-/// The waits that scripts call, for a `Task` with `waits()` and `suspend()`. Each returns what suspend()
-/// does, which a stackless script awaits.
+/// The waits that scripts call, for a `Task` with waits(), suspend(), spawn() and set(). Each returns what
+/// suspend() does, which a stackless script awaits.
 template <class Task>
 struct Waiting {
+    /// Set by the child as it ends.
+    using Child = typename WaitLists<Task>::Signal;
+
     double deadline = no_deadline;
 
-    auto sleep(double seconds) {
+    [[gnu::always_inline]] auto sleep(double seconds) {
         task().waits().add_timer(task(), seconds);
         return task().suspend();
     }
     template <class Predicate>
-    auto until(const Predicate& predicate) {
+    [[gnu::always_inline]] auto until(const Predicate& predicate) {
         task().waits().add_poll(task(), predicate);
         return task().suspend();
     }
-    auto wait(typename WaitLists<Task>::Signal& signal) {
+    [[gnu::always_inline]] auto wait(typename WaitLists<Task>::Signal& signal) {
         signal.waiter = &task();
         return task().suspend();
     }
-    auto race(typename WaitLists<Task>::Signal& signal, double seconds) {
+    [[gnu::always_inline]] auto race(typename WaitLists<Task>::Signal& signal, double seconds) {
         task().waits().add_race(task(), signal, seconds);
         return task().suspend();
     }
+    template <class Body>
+    void fork(Child& child, Body body) {
+        task().spawn([&child, body](Task& self) {
+            body(self);
+            self.set(child);
+        });
+    }
+    [[gnu::always_inline]] auto join(Child& child) { return wait(child); }
 
 private:
     Task& task() { return static_cast<Task&>(*this); }

@@ -6,7 +6,6 @@
 namespace bench {
 namespace {
 
-/// weft has no switch on its own: stepping a generator is the nearest thing.
 class GeneratorCounter {
 public:
     void advance() { (void)numbers_.move_next(); }

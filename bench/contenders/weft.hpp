@@ -21,21 +21,32 @@ public:
     };
 
     struct Self {
-        static void next_frame() { weft::yield_(); }
-        static void sleep(double seconds) { weft::yield_(weft::WaitForSeconds<>(seconds)); }
+        using Child = weft::Coroutine<>;
+
+        [[gnu::always_inline]] static void next_frame() { weft::yield_(); }
+        [[gnu::always_inline]] static void sleep(double seconds) {
+            weft::yield_(weft::WaitForSeconds<>(seconds));
+        }
         template <class Predicate>
-        static void until(Predicate predicate) {
+        [[gnu::always_inline]] static void until(Predicate predicate) {
             weft::yield_(weft::WaitUntil{predicate});
         }
-        static void tween(double& value, double target, double seconds) {
+        [[gnu::always_inline]] static void tween(double& value, double target, double seconds) {
             weft::tween(value, target, seconds);
         }
-        static void wait(Signal& signal) { weft::yield_(signal.event); }
-        static void race(Signal& signal, double seconds) { (void)weft::with_timeout(seconds, signal.event); }
+        [[gnu::always_inline]] static void wait(Signal& signal) { weft::yield_(signal.event); }
+        [[gnu::always_inline]] static void race(Signal& signal, double seconds) {
+            (void)weft::with_timeout(seconds, signal.event);
+        }
         template <class Body>
         static void spawn(Body body) {
             weft::start_coroutine([body] { body(self); });
         }
+        template <class Body>
+        static void fork(Child& child, Body body) {
+            child = weft::start_coroutine([body] { body(self); });
+        }
+        [[gnu::always_inline]] static void join(Child& child) { child.join(); }
     };
     using Handle = weft::Coroutine<>;
 

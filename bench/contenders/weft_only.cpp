@@ -1,8 +1,7 @@
-// Work that compares weft with itself: owners, the stack pool and tracing.
+// Work that compares weft with itself: owners and the stack pool.
 #include <array>
 #include <deque>
 #include <optional>
-#include <sstream>
 
 #include "contenders/weft.hpp"
 #include "harness/memory.hpp"
@@ -41,50 +40,21 @@ private:
     std::optional<weft::Scheduler> scheduler_{std::in_place};
 };
 
-/// Owners with one coroutine each.
-template <Script kind, auto script>
-class Owners : public WeftWorkload {
+/// Owners with one sleeper each.
+class IdleOwners final : public WeftWorkload {
 public:
-    explicit Owners(std::uint32_t count) : WeftWorkload(count, kind) {
+    explicit IdleOwners(std::uint32_t count) : WeftWorkload(count, Script::Sleeper) {
         for (std::uint32_t id = 1; id <= count; ++id)
-            start<script>(owners_.emplace_back(scheduler()), id, id);
+            start<WeftScripts::sleeper>(owners_.emplace_back(scheduler()), id, id);
     }
-
-private:
-    std::deque<weft::Owner> owners_;
-};
-using BusyOwners = Owners<Script::Busy, WeftScripts::busy>;
-using SleepingOwners = Owners<Script::Sleeper, WeftScripts::sleeper>;
-
-class IdleOwners final : public SleepingOwners {
-public:
-    using SleepingOwners::SleepingOwners;
 
     void step() override {
         for (int frame = 0; frame < idle_frames_per_step; ++frame) tick();
     }
     [[nodiscard]] std::uint64_t operations() const override { return frame_number; }
-};
-
-/// Stops one owner's few coroutines among many other owners.
-class OwnerStops final : public SleepingOwners {
-public:
-    using SleepingOwners::SleepingOwners;
-
-    void prepare() override {
-        tick();
-        start<WeftScripts::guarded>(owner_, 1, stopped_per_step);
-    }
-    void step() override { owner_.stop_all_coroutines(); }
-    [[nodiscard]] Tally expected() const override {
-        const Tally others = SleepingOwners::expected();
-        const Tally stopped = expected_tally(Script::Guarded, stopped_per_step, 0, frame_number);
-        return {others.count + stopped.count, others.sum + stopped.sum};
-    }
 
 private:
-    static constexpr std::uint32_t stopped_per_step = 20;
-    weft::Owner owner_{scheduler()};
+    std::deque<weft::Owner> owners_;
 };
 
 enum class Pool { Cold, Reserved, Warm };
@@ -146,28 +116,11 @@ private:
     double peak_ = 0;
 };
 
-class Traced final : public WeftWorkload {
-public:
-    Traced(std::uint32_t count, bool stays_on) : WeftWorkload(count, Script::Busy) {
-        start<WeftScripts::busy>(scheduler(), 1, count);
-        scheduler().start_trace();
-        tick();
-        if (stays_on) return;
-        std::ostringstream trace;
-        scheduler().stop_trace(trace);
-    }
-};
-
 }  // namespace
 
 void enter_weft_work(Catalogue& catalogue) {
     const std::string who = "weft";
-    enter<BusyOwners>(catalogue, who,
-                      {"busy_owners", "A resume, with an owner for each coroutine", {10'000}});
     enter<IdleOwners>(catalogue, who, {"idle_owners", "A frame with no owner's coroutine due", {100'000}});
-    enter<OwnerStops>(
-        catalogue, who,
-        {"owner_stop", "A stop through an owner, among other owners", {100, 10'000}, Pace::Prepared});
 
     const auto once = [](const char* name, const char* title, std::uint32_t size) {
         return Work{name, title, {size}, Pace::Once};
@@ -184,9 +137,6 @@ void enter_weft_work(Catalogue& catalogue) {
                                Release::Trim);
     enter<GiveBack<deep_call>>(catalogue, who, once("decay_deep", "Deep calls, then a quiet minute", 100),
                                Release::Gradual);
-
-    enter<Traced>(catalogue, who, {"trace_on", "A resume, while tracing", {1'000}}, true);
-    enter<Traced>(catalogue, who, {"trace_off", "A resume, after tracing has stopped", {1'000}}, false);
 }
 
 }  // namespace bench

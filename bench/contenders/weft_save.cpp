@@ -53,11 +53,6 @@ void load_all(Stage& stage) {
     stage.done = stage.scheduler.coroutine_count();
 }
 
-void load_together(Stage& stage) {
-    const weft::Loading loading(stage.scheduler);
-    load_all(stage);
-}
-
 // In turns of ten steps with different names.
 void take_steps(Stage& stage) {
     weft::Progress progress;
@@ -73,42 +68,6 @@ void take_steps(Stage& stage) {
     });
 }
 
-// Reports the size of its save after all of its turns, over the size after one.
-class LongRepeat final : public Workload {
-public:
-    explicit LongRepeat(std::uint32_t turns) : turns_(turns) {}
-
-    void step() override {
-        weft::Progress progress;
-        weft::Scheduler scheduler;
-        std::uint32_t turns = 0;
-        const auto turn = [&](int& side) {
-            weft::step("walk", [&] { side = 1 - side; });
-            ++tally.count;
-            if (++turns == 1 || turns == turns_) weft::yield_();
-            return turns != turns_;
-        };
-        const auto script =
-            scheduler.start_coroutine([&] { progress.run([&] { weft::repeat("patrol", 0, turn); }); });
-        first_size_ = progress.to_json().size();
-        scheduler.tick(1.0 / 60);
-        last_size_ = progress.to_json().size();
-        scheduler.tick(1.0 / 60);
-        script.value();
-        ++runs_;
-    }
-    [[nodiscard]] Tally expected() const override { return {runs_ * turns_, 0}; }
-    [[nodiscard]] Figures figures() const override {
-        return {{"save_growth", static_cast<double>(last_size_) / static_cast<double>(first_size_)}};
-    }
-
-private:
-    std::uint32_t turns_;
-    std::uint64_t runs_ = 0;
-    std::size_t first_size_ = 1;
-    std::size_t last_size_ = 0;
-};
-
 }  // namespace
 
 void enter_weft_saves(Catalogue& catalogue) {
@@ -119,9 +78,6 @@ void enter_weft_saves(Catalogue& catalogue) {
                 save_all);
     enter_scene(catalogue, {"load", "Loading a script in mid-quest", sizes, Pace::Once}, save_and_quit,
                 load_all);
-    enter_scene(catalogue, {"load_together", "The same, in one Loading", sizes, Pace::Once}, save_and_quit,
-                load_together);
-    enter<LongRepeat>(catalogue, "weft", {"repeat", "A turn of a repeat", {1'000'000}, Pace::Once});
 }
 
 }  // namespace bench

@@ -1,4 +1,8 @@
-// The waits that have no counterpart among the peers. Each script goes round once a frame.
+// The waits that have no counterpart among the peers. Each script goes round once in a step.
+#include <array>
+#include <mutex>
+#include <random>
+
 #include "contenders/stage.hpp"
 
 namespace bench {
@@ -107,6 +111,88 @@ void spawn_counters(Stage& stage) {
     for (std::uint32_t n = 0; n < stage.count; ++n) stage.scheduler.spawn<Counter>(stage.done);
 }
 
+template <int frames, Act frame = one_frame>
+void several(Stage& stage) {
+    for (int n = 0; n < frames; ++n) frame(stage);
+}
+
+// What follows each wait differs, or the compiler could merge the lines into one.
+volatile int last_line = 0;
+
+template <int line>
+void wait_at_line(Stage& stage) {
+    for (;; ++stage.done) {
+        weft::yield_();
+        last_line = line;
+    }
+}
+void wait_at_four_lines(Stage& stage) {
+    constexpr std::array scripts{wait_at_line<0>, wait_at_line<1>, wait_at_line<2>, wait_at_line<3>};
+    std::mt19937 random(stage.count);
+    stage.start_each([&random, scripts](Stage& in) { scripts[random() % scripts.size()](in); });
+}
+
+void yield_twice(Stage& stage) {
+    stage.start_each([](Stage& in) {
+        for (;; ++in.done) {
+            weft::yield_();
+            last_line = 1;
+            weft::yield_();
+            last_line = 2;
+        }
+    });
+}
+
+void hear_then_yield(Stage& stage) {
+    stage.start_each([](Stage& in) {
+        for (;; ++in.done) {
+            weft::yield_(in.event);
+            weft::yield_();
+        }
+    });
+}
+void pulse(Stage& stage) {
+    stage.event.pulse();
+    stage.tick();
+}
+
+void sleep_then_yield(Stage& stage) {
+    stage.start_each([](Stage& in) {
+        for (;; ++in.done) {
+            weft::yield_(frame_seconds / 2);
+            weft::yield_();
+        }
+    });
+}
+
+using Mutexes = std::vector<weft::Mutex>;
+constexpr int rivals = 8;
+
+void hold_over_yield(Stage& stage) {
+    make_extra<Mutexes>(stage, stage.count / rivals);
+    stage.start_each([](Stage& in) {
+        for (weft::Mutex& mutex = extra<Mutexes>(in)[in.handles.size() / rivals];; ++in.done) {
+            const std::scoped_lock held(mutex);
+            weft::yield_();
+        }
+    });
+}
+
+using Events = std::vector<weft::Event>;
+
+void race_an_hour(Stage& stage) {
+    make_extra<Events>(stage, stage.count);
+    stage.start_each([](Stage& in) {
+        for (weft::Event& own = extra<Events>(in)[in.handles.size()];;) {
+            in.done += weft::with_timeout(3600, own) ? 1 : 0;
+        }
+    });
+}
+void pulse_each(Stage& stage) {
+    for (weft::Event& each : extra<Events>(stage)) each.pulse();
+    stage.tick();
+}
+
 constexpr auto one_frame_long = [] { weft::yield_(); };
 
 void start_and_join(Stage& /*stage*/) { weft::start_coroutine(one_frame_long).join(); }
@@ -126,6 +212,12 @@ void enter_weft_waits(Catalogue& catalogue) {
         enter_scene(catalogue, {name, title, {1'000}}, set, timed);
     };
     constexpr int endless = 100'000'000;
+    add("four_sites", "A yield_(), with the scripts at four lines", wait_at_four_lines);
+    add("yield_yield", "A yield_() and then another", yield_twice, several<2>);
+    add("event_yield", "A wake by an Event, and then a yield_()", hear_then_yield, several<2, pulse>);
+    add("due_yield", "A timer that is due, and then a yield_()", sleep_then_yield, several<2>);
+    add("mutex_held", "A contended Mutex, held over a yield_()", hold_over_yield, several<rivals>);
+    add("race_won", "A race that an Event always wins", race_an_hour, pulse_each);
     add("fixed_update", "A wait for FixedUpdate", loop_each<wait_for<weft::WaitForFixedUpdate>>,
         one_fixed_step);
     add("late_update", "A wait for LateUpdate", loop_each<wait_for<weft::WaitForLateUpdate>>);

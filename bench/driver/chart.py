@@ -5,12 +5,12 @@ from html import escape
 from driver.results import CONTENDERS, BenchError, Case, Results, number
 
 PANELS = (
+    ("level", 1_000, "A level of 1,000 varied scripts"),
     ("busy", 1_000, "Resume: 1,000 busy"),
     ("busy", 100_000, "Resume: 100,000 busy"),
     ("afresh8", 1_000, "Call 8 deep and wait: 1,000 busy"),
     ("timers", 100_000, "Timer wait: among 100,000"),
     ("tween", 100_000, "A frame of a tween: among 100,000"),
-    ("mixed", 1_000, "Mixed game load: 1,000"),
 )
 COLUMNS, PANEL_WIDTH, MARGIN, TOP = 2, 420, 20, 66
 ROW, LABEL_WIDTH, BAR_WIDTH = 20, 112, 240

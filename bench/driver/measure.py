@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from driver.results import CONTENDERS, TIME, BenchError, Case, Results, Run
-from driver.targets import BUSY, ROUND_TRIP, TARGETS
+from driver.targets import BUSY, ROWS
 
 REPETITIONS = 3
 ROUNDS = 7
@@ -23,7 +23,7 @@ HUGE = 1_000_000
 BYTES_PER_COROUTINE = 6 * 1024
 MOST_SECONDS = 300  # for one process
 # The figures that are taken as weft-bench gives them. The other two are divided by the units of work.
-PER_REPETITION = sorted({"worst_frame_ns", *(target.figure for target in TARGETS)} - {TIME, "allocations"})
+PER_REPETITION = sorted({"worst_frame_ns", *(row.figure for row in ROWS)} - {TIME, "allocations"})
 
 
 def read_field(path: str, name: str) -> str:
@@ -41,18 +41,16 @@ def rounds_for(case: Case) -> int:
 
 
 def schedule(cases: Iterable[Case]) -> list[Case]:
-    """Round after round, with cases that are compared side by side, and each yardstick beside its users."""
+    """Round after round, with cases that are compared side by side, and the yardstick beside its users."""
     by_size = sorted(cases, key=lambda case: (case.size, case.work))
     groups = [list(group) for _, group in groupby(by_size, key=lambda case: (case.size, case.work))]
-    yardsticks = {
-        target.cases[0]: base for target in TARGETS for base in (BUSY, ROUND_TRIP) if base in target.cases[1:]
-    }
+    in_yields = {row.cases[0] for row in ROWS if BUSY in row.cases[1:]}
     order: list[Case] = []
     for turn in range(ROUNDS):
         for group in groups:
             for case in group[:: -1 if turn % 2 else 1]:
                 if turn < rounds_for(case):
-                    order += [yardsticks[case], case] if case in yardsticks else [case]
+                    order += [BUSY, case] if case in in_yields else [case]
     return order
 
 
@@ -100,9 +98,7 @@ class Bench:
             self.results.skipped[case] = f"needs {needed / 2**30:.1f} GiB of free memory"
             return
         # A second repetition of work that is measured by its memory would start from the first one's leavings.
-        by_memory = any(
-            case in target.cases for target in TARGETS if target.figure in ("grown_kib", "kept_percent")
-        )
+        by_memory = any(case in row.cases for row in ROWS if row.figure in ("grown_kib", "kept_percent"))
         repetitions = 1 if by_memory else REPETITIONS
         self.collect(str(case), f"--benchmark_filter=^{case}/", f"--benchmark_repetitions={repetitions}")
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 
 from driver.results import CONTENDERS, Case, Results, Spread, number
-from driver.targets import ROUND_TRIP, TARGETS
+from driver.targets import BUSY, QUOTED, TARGETS
 
 # Below this, a process's fixed costs would hide what a coroutine takes.
 FEWEST_FOR_MEMORY = 10_000
-BATCHED_WORK = ("switch", "generator", "start")
+BATCHED_WORK = ("generator", "start")
 
 
 def table(header: list[str], rows: list[list[str]], right_aligned: range) -> str:
@@ -33,8 +33,8 @@ def with_spread(spread: Spread) -> str:
 def heading(results: Results) -> str:
     text = "{processor}, Linux {kernel}, {compiler} ({build_type}), Boost {boost}, vm.max_map_count {max_map_count}."
     text = text.format_map(results.context)
-    if ROUND_TRIP in results.runs:
-        text += f"\nA bare Boost.Context round trip takes {with_spread(results.spread(ROUND_TRIP))} ns."
+    if BUSY in results.runs:
+        text += f"\nA yield_() takes {with_spread(results.spread(BUSY))} ns, with 1,000 scripts at one line."
     return text
 
 
@@ -52,7 +52,7 @@ def targets(results: Results) -> str:
         if target.applies_to(results):
             measured = target.measured(results)
             shown = with_spread(measured) if measured else ""
-            rows.append([target.label, shown, target.goal(), target.unit, target.verdict(results)])
+            rows.append([target.title(results), shown, target.goal(), target.unit, target.verdict(results)])
     if not rows:
         return ""
     verdicts = [row[-1] for row in rows]
@@ -60,6 +60,15 @@ def targets(results: Results) -> str:
         f"{verdicts.count(word)} {word}" for word in ("met", "missed", "skipped") if word in verdicts
     )
     return f"{table(['work', 'measured', 'target', 'in', 'result'], rows, range(1, 3))}\n\n{count}"
+
+
+def quoted(results: Results) -> str:
+    rows = [
+        [figure.label, with_spread(measured), figure.unit]
+        for figure in QUOTED
+        if (measured := figure.measured(results))
+    ]
+    return f"### Totals\n\n{table(['work', 'measured', 'in'], rows, range(1, 2))}" if rows else ""
 
 
 def comparison(results: Results) -> Iterator[str]:
@@ -76,11 +85,7 @@ def comparison(results: Results) -> Iterator[str]:
 
     def worst_frame(case: Case) -> str:
         worst = results.values(case, "worst_frame_ns")
-        if (
-            not worst
-            or case.size < 1_000
-            or case.work in (*BATCHED_WORK, "sleepers", "idle_owners", "owner_stop")
-        ):
+        if not worst or case.size < 1_000 or case.work in (*BATCHED_WORK, "sleepers", "idle_owners"):
             return ""
         return number(Spread.of(worst).median / 1000)
 
@@ -103,8 +108,7 @@ def comparison(results: Results) -> Iterator[str]:
 def grid(results: Results, cell: Callable[[Case], str]) -> str:
     works = list(results.titles)
     cells = {case: text for case in results.runs if (text := cell(case))}
-    names = {**CONTENDERS, "throw": "plain throw", "floor": "no switch", "ring": "bare ring"}
-    columns = [name for name in names if any(case.contender == name for case in cells)]
+    columns = [name for name in CONTENDERS if any(case.contender == name for case in cells)]
     rows = []
     for work, size in sorted(
         {(case.work, case.size) for case in cells}, key=lambda row: (works.index(row[0]), row[1])
@@ -112,5 +116,5 @@ def grid(results: Results, cell: Callable[[Case], str]) -> str:
         cases = [Case(work, name, size) for name in columns]
         shown = ["skipped" if case in results.skipped else cells.get(case, "") for case in cases]
         rows.append([results.titles[work], f"{size:,}", *shown])
-    header = ["work", "size", *(names[name] for name in columns)]
+    header = ["work", "size", *(CONTENDERS[name] for name in columns)]
     return table(header, rows, range(1, len(header))) if rows else ""

@@ -1,10 +1,12 @@
 // weft-bench: every workload as a Google Benchmark named work/contender/size. run.py drives it.
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
 #include <boost/version.hpp>
 #include <cstdlib>
 #include <iostream>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <weft/errors.hpp>
 
@@ -82,9 +84,28 @@ private:
     bool failed_ = false;
 };
 
+/// Counts weft's way of doing each work, at the size of 1,000. It prints the build that the counts hold for.
+int count_instructions(const Catalogue& catalogue, std::span<char*> works) {
+    std::cout << WEFT_BENCH_COMPILER " " WEFT_BENCH_BUILD_TYPE "\n";
+    for (const std::string_view work : works) {
+        try {
+            const auto entry = std::ranges::find_if(catalogue, [work](const Entry& each) {
+                return each.work.name == work && each.contender == "weft";
+            });
+            if (entry == catalogue.end()) throw std::runtime_error("there is no such work");
+            Trial(*entry, 1'000).count_instructions(entry->work.name);
+        } catch (const std::exception& error) {
+            std::cerr << work << ": " << error.what() << '\n';
+            return EXIT_FAILURE;
+        }
+    }
+    return EXIT_SUCCESS;
+}
+
 void print_help() {
     std::cout << "Runs the raw benchmarks; bench/run.py turns them into ratios.\n"
-                 "  --smoke  run each workload once at a tiny size, to check its work\n\n"
+                 "  --smoke          run each workload once at a tiny size, to check its work\n"
+                 "  --count WORK...  run these for callgrind, as .ci/checks/instructions.py does\n\n"
               << std::flush;
     benchmark::PrintDefaultHelp();
 }
@@ -96,16 +117,14 @@ int main(int argc, char** argv) {
     using namespace bench;
     benchmark::Initialize(&argc, argv, print_help);
     const bool smoke = argc == 2 && std::string_view(argv[1]) == "--smoke";
-    if (!smoke && benchmark::ReportUnrecognizedArguments(argc, argv)) return EXIT_FAILURE;
+    const bool count = argc > 2 && std::string_view(argv[1]) == "--count";
+    if (!smoke && !count && benchmark::ReportUnrecognizedArguments(argc, argv)) return EXIT_FAILURE;
     benchmark::AddCustomContext("compiler", WEFT_BENCH_COMPILER);
     benchmark::AddCustomContext("build_type", WEFT_BENCH_BUILD_TYPE);
     benchmark::AddCustomContext("boost", BOOST_LIB_VERSION);
 
     Catalogue catalogue;
     for (const Contender& contender : contenders()) enter_shared_work(catalogue, contender);
-    enter_plain_throw(catalogue);
-    enter_page_touch(catalogue);
-    enter_ring(catalogue);
     enter_weft_work(catalogue);
     enter_weft_scenes(catalogue);
     enter_weft_waits(catalogue);
@@ -123,6 +142,8 @@ int main(int argc, char** argv) {
 #ifdef WEFT_BENCH_INSPECTOR
     enter_weft_inspector(catalogue);
 #endif
+
+    if (count) return count_instructions(catalogue, {argv + 2, argv + argc});
 
     Runner runner;
     for (const Entry& entry : catalogue) {

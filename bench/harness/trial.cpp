@@ -7,6 +7,10 @@
 
 #include "harness/memory.hpp"
 
+#if __has_include(<valgrind/callgrind.h>)
+#include <valgrind/callgrind.h>
+#endif
+
 namespace bench {
 namespace {
 
@@ -93,6 +97,26 @@ void Trial::measure(benchmark::State& state) {
     for (const Figures& figures : {figures_, workload_->figures()}) {
         for (const auto& [name, value] : figures) state.counters[name] = value;
     }
+}
+
+void Trial::count_instructions(const std::string& name) {
+#ifdef CALLGRIND_TOGGLE_COLLECT
+    if (RUNNING_ON_VALGRIND == 0) throw std::runtime_error(name + " can be counted only under callgrind");
+    constexpr std::uint64_t counted_operations = 10'000;
+    const std::uint64_t before = workload_->operations();
+    for (int steps = 0; steps < most_watched_steps; ++steps) {
+        if (workload_->operations() - before >= counted_operations) break;
+        prepare();
+        CALLGRIND_TOGGLE_COLLECT;
+        workload_->step();
+        CALLGRIND_TOGGLE_COLLECT;
+    }
+    check();
+    const std::string label = name + ' ' + std::to_string(workload_->operations() - before);
+    CALLGRIND_DUMP_STATS_AT(label.c_str());
+#else
+    throw std::runtime_error("cannot count " + name + ": Valgrind's headers were missing at build time");
+#endif
 }
 
 void Trial::check() const {

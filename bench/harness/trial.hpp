@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "work/workload.hpp"
 
@@ -19,6 +20,8 @@ public:
 
     /// Runs the timed loop and fills in the counters. Throws if the work was not done exactly.
     void measure(benchmark::State& state);
+    /// Has callgrind count some steps, and dump them as "`name` operations". Throws as measure() does.
+    void count_instructions(const std::string& name);
 
 private:
     void prepare();

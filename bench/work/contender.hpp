@@ -26,6 +26,8 @@ public:
     virtual void run_frames(int frames) = 0;
     /// Signals each Script::Woken coroutine, and each Script::Race one for which is_signalled() holds.
     virtual void signal() = 0;
+    /// Sets the events that Script::Level has asked for in the coming frame.
+    virtual void give_cues() = 0;
     /// The sum of the numbers that Script::Tween moves.
     virtual double sum_tweened() = 0;
     /// Stops the Script::Guarded coroutines with these ids, one by one.
@@ -37,8 +39,6 @@ class Sequence {
 public:
     virtual ~Sequence() = default;
 
-    /// Switches in and back `times` times, and only then reads the number that it has reached.
-    virtual std::uint64_t skip(std::uint32_t times) = 0;
     /// Tallies each of the next `count` numbers.
     virtual void consume(std::uint32_t count) = 0;
 };
@@ -47,10 +47,6 @@ public:
 template <class Counter>
 class SequenceOf final : public Sequence {
 public:
-    std::uint64_t skip(std::uint32_t times) override {
-        for (; times > 0; --times) counter_.advance();
-        return counter_.value();
-    }
     void consume(std::uint32_t count) override {
         for (; count > 0; --count) {
             counter_.advance();
@@ -70,14 +66,12 @@ std::unique_ptr<Base> make() {
 struct Contender {
     std::string name;
     std::unique_ptr<Game> (*game)();
-    std::unique_ptr<Sequence> (*bare_switch)();
     std::unique_ptr<Sequence> (*generator)();
 };
 
-template <class GameType, class SwitchCounter, class GeneratorCounter = SwitchCounter>
+template <class GameType, class Counter>
 Contender make_contender(std::string name) {
-    return {std::move(name), make<Game, GameType>, make<Sequence, SequenceOf<SwitchCounter>>,
-            make<Sequence, SequenceOf<GeneratorCounter>>};
+    return {std::move(name), make<Game, GameType>, make<Sequence, SequenceOf<Counter>>};
 }
 
 Contender weft_contender();

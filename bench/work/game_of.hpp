@@ -20,11 +20,9 @@ public:
     void start(Script script, std::uint32_t count, int depth) override {
         switch (script) {
             case Script::Busy: spawn_each<Scripts::busy>(count); break;
-            case Script::Stay: spawn_each<Scripts::stay>(count, depth); break;
             case Script::Afresh: spawn_each<Scripts::afresh>(count, depth); break;
             case Script::Timer: spawn_each<Scripts::timer>(count); break;
             case Script::Polled: spawn_each<Scripts::polled>(count); break;
-            case Script::Mixed: spawn_each<Scripts::mixed>(count); break;
             case Script::Instant: spawn_each<Scripts::instant>(count); break;
             case Script::Brief: spawn_each<Scripts::brief>(count); break;
             case Script::Sleeper: spawn_each<Scripts::sleeper>(count); break;
@@ -37,6 +35,12 @@ public:
                 signals_all_ = true;
                 for (std::uint32_t id = 1; id <= count; ++id) {
                     spawn<Scripts::woken>(id, &signals_.emplace_back());
+                }
+                break;
+            case Script::Level:
+                for (std::vector<std::uint32_t>& ids : cues) ids.clear();
+                for (std::uint32_t id = 1; id <= count; ++id) {
+                    spawn<Scripts::level>(id, &signals_.emplace_back());
                 }
                 break;
             case Script::Race:
@@ -63,6 +67,11 @@ public:
         for (auto& each : signals_) {
             if (is_signalled(++id) || signals_all_) runtime_.set(each);
         }
+    }
+
+    void give_cues() override {
+        for (const std::uint32_t id : cues_in(1)) runtime_.set(signals_[id - 1]);
+        cues_in(1).clear();
     }
 
     double sum_tweened() override { return std::accumulate(tweened.begin(), tweened.end(), 0.0); }

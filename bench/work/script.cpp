@@ -1,7 +1,5 @@
 #include "work/script.hpp"
 
-#include <array>
-
 namespace bench {
 namespace {
 
@@ -32,31 +30,62 @@ std::uint64_t occurrences(std::uint64_t first, std::uint64_t period, std::uint64
     return frames < first ? 0 : 1 + (frames - first) / period;
 }
 
-std::uint64_t actions_in_role(const Actor& who, std::uint64_t frames) {
-    const std::uint64_t delay = who.delay.frames;
-    const std::uint64_t period = who.period.frames;
-    switch (who.role) {
-        case Role::Bullet: return occurrences(delay + 1, 1, frames);
-        case Role::Patrol:
-        case Role::Sentry: return occurrences(delay, period, frames);
-        case Role::Spawner: return occurrences(delay + spark_frames, period, frames);
-        case Role::Gunner: break;
+/// One round of a role, as the frames in which it acts.
+class Round {
+public:
+    explicit Round(const Actor& who) : who_(who), pause_(who.pause.frames), period_(who.period.frames) {
+        switch (who.role) {
+            case Role::Bullet: then(1, 12, 2 * pause_).then(pause_, 13); break;
+            case Role::Lamp: then(pause_, 14).then(1, 15).then(2, 16); break;
+            case Role::Door: then(period_, 17).then(1, 18, 6).then(pause_, 19).then(1, 20, 6); break;
+            case Role::Patrol: travel(pause_).then(period_, 21); break;
+            case Role::Sentry: then(period_, 22).turn().then(pause_, 23); break;
+            case Role::Turret: then(pause_, 24).burst().then(period_, 25); break;
+            case Role::Spawner: then(child_frames, 26).then(pause_ - child_frames, 27); break;
+            case Role::Talker: then(2, 28, 5).then(pause_, 29).animate(3); break;
+            case Role::Pickup: then(pause_, 30).then(1, 31, 4).then(period_, 32); break;
+            case Role::Trap: then(pause_, 33).then(1, 34).animate(2).then(pause_, 35); break;
+            case Role::Director: then(1, 37).then(child_frames - 1, 36).then(pause_, 38); break;
+            case Role::Boss: travel(4).attack().then(3, 11).then(pause_, 39); break;
+        }
     }
-    std::uint64_t shots = 0;
-    for (int shot = 1; shot <= volley_frames; ++shot) {
-        shots += occurrences(delay + shot, period + volley_frames, frames);
+
+    void add_to(Tally& expected, std::uint64_t frames) const {
+        for (const Action& each : actions_) {
+            expected.add(who_.id + each.mark, occurrences(who_.delay.frames + each.frame, length_, frames));
+        }
     }
-    return shots;
-}
+
+private:
+    struct Action {
+        std::uint32_t frame;
+        std::uint32_t mark;
+    };
+
+    Round& then(std::uint32_t frames, std::uint32_t mark, std::uint32_t times = 1) {
+        for (; times > 0; --times) actions_.push_back({length_ += frames, mark});
+        return *this;
+    }
+    Round& turn() { return then(1, 2).then(1, 3); }
+    Round& animate(std::uint32_t frames) { return then(frames, 4); }
+    Round& travel(std::uint32_t steps) { return then(2, 5).turn().then(1, 1, steps).then(pause_, 6); }
+    Round& shoot() { return then(1, 7).then(3, 8); }
+    Round& burst() { return shoot().shoot().shoot().then(2, 9); }
+    Round& attack() { return turn().burst().animate(4).then(1, 10); }
+
+    Actor who_;
+    std::uint32_t pause_;
+    std::uint32_t period_;
+    std::uint32_t length_ = 0;
+    std::vector<Action> actions_;
+};
 
 }  // namespace
 
 Actor actor(std::uint32_t id) {
-    using enum Role;
-    constexpr std::array cast{Bullet, Bullet, Bullet, Patrol, Patrol, Sentry, Gunner, Spawner};
     Random random(id);
-    return {id, cast[random.between(0, cast.size() - 1)], random.span(1, longest_delay_frames),
-            random.span(7, 120)};
+    return {id, static_cast<Role>(random.between(0, static_cast<std::uint32_t>(Role::Boss))),
+            random.span(1, longest_delay_frames), random.span(7, 120), random.span(child_frames + 1, 12)};
 }
 
 Tally expected_tally(Script script, std::uint32_t count, int depth, std::uint64_t frames) {
@@ -70,7 +99,6 @@ Tally expected_tally(Script script, std::uint32_t count, int depth, std::uint64_
             case Script::Due:
             case Script::Woken:
             case Script::Guarded: expected.add(weight, frames); break;
-            case Script::Stay:
             case Script::Afresh: expected.add(weight + depth, frames); break;
             case Script::Timer:
             case Script::Polled: {
@@ -85,7 +113,7 @@ Tally expected_tally(Script script, std::uint32_t count, int depth, std::uint64_
                     expected.add(2 * weight, frames / short_timeout_frames);
                 }
                 break;
-            case Script::Mixed: expected.add(weight, actions_in_role(actor(id), frames)); break;
+            case Script::Level: Round(actor(id)).add_to(expected, frames); break;
             case Script::Sleeper: expected.add(weight); break;
             case Script::Tween: break;
         }

@@ -13,22 +13,6 @@ namespace {
 using MakeGame = std::unique_ptr<Game> (*)();
 using MakeSequence = std::unique_ptr<Sequence> (*)();
 
-class Switches final : public Workload {
-public:
-    Switches(std::uint32_t batch, MakeSequence make) : batch_(batch), sequence_(make()) {}
-
-    void step() override {
-        tally.count = sequence_->skip(batch_);
-        asked_ += batch_;
-    }
-    [[nodiscard]] Tally expected() const override { return {asked_, 0}; }
-
-private:
-    std::uint32_t batch_;
-    std::unique_ptr<Sequence> sequence_;
-    std::uint64_t asked_ = 0;
-};
-
 class Elements final : public Workload {
 public:
     Elements(std::uint32_t batch, MakeSequence make) : batch_(batch), sequence_(make()) {}
@@ -73,12 +57,25 @@ public:
     Frames(std::uint32_t count, MakeGame make, Script script, int depth = 0)
         : GameWorkload(count, make, script, depth) {
         start_all();
-        if (script == Script::Timer || script == Script::Polled || script == Script::Mixed) {
+        if (script == Script::Timer || script == Script::Polled) {
             game().run_frames(longest_delay_frames);
         }
     }
 
     void step() override { game().run_frames(1); }
+};
+
+class Level final : public Frames {
+public:
+    Level(std::uint32_t count, MakeGame make) : Frames(count, make, Script::Level) {
+        // A second of play puts the actors out of step with each other, and with their order in memory.
+        for (int frame = 0; frame < 60; ++frame) Level::step();
+    }
+
+    void step() override {
+        game().give_cues();
+        game().run_frames(1);
+    }
 };
 
 class Polls final : public Frames {
@@ -181,22 +178,15 @@ void enter_shared_work(Catalogue& catalogue, const Contender& contender) {
     const std::vector<std::uint32_t> thousand{1'000};
     const std::vector<std::uint32_t> decades{1'000, 10'000, 100'000};
 
-    enter<Switches>(catalogue, who, {"switch", "A switch in and back, in batches", thousand},
-                    contender.bare_switch);
+    enter<Level>(catalogue, who, {"level", "An action in a level of varied scripts", decades}, game);
     enter<Elements>(catalogue, who, {"generator", "A generator's element, in batches", thousand},
                     contender.generator);
     enter<Frames>(
         catalogue, who,
         {"busy", "A resume, with every coroutine busy", {1, 10, 100, 1'000, 10'000, 100'000, 1'000'000}},
         game, Script::Busy);
-    for (const int depth : {1, 8, 32}) {
-        const std::string calls = std::to_string(depth);
-        const auto& sizes = depth == 8 ? decades : thousand;
-        enter<Frames>(catalogue, who, {"stay" + calls, "A resume, staying at call depth " + calls, sizes},
-                      game, Script::Stay, depth);
-        enter<Frames>(catalogue, who, {"afresh" + calls, "A resume, calling afresh to depth " + calls, sizes},
-                      game, Script::Afresh, depth);
-    }
+    enter<Frames>(catalogue, who, {"afresh8", "A resume, calling afresh to depth 8", decades}, game,
+                  Script::Afresh, 8);
     enter<Frames>(catalogue, who, {"timers", "A timer wait, with random periods", decades}, game,
                   Script::Timer);
     enter<Frames>(catalogue, who, {"due", "A timer wait, due in each frame", decades}, game, Script::Due);
@@ -207,9 +197,8 @@ void enter_shared_work(Catalogue& catalogue, const Contender& contender) {
     };
     enter<Frames>(catalogue, who, swept("swept_busy", "A resume"), game, Script::Busy);
     enter<Frames>(catalogue, who, swept("swept_due", "A timer wait, due in each frame"), game, Script::Due);
-    enter<Races>(catalogue, who, swept("swept_event", "A wake by an event"), game, Script::Woken);
     enter<Tweens>(catalogue, who, swept("swept_tween", "A frame of a tween"), game);
-    enter<Frames>(catalogue, who, swept("swept_mixed", "An action in a mixed load"), game, Script::Mixed);
+    enter<Level>(catalogue, who, swept("swept_level", "An action in a level"), game);
     enter<Polls>(catalogue, who, {"polled", "A poll of a waiting coroutine's condition", decades}, game);
     enter<Lifetimes>(catalogue, who, {"start", "Start and finish with no wait, in batches", thousand}, game,
                      Script::Instant);
@@ -217,8 +206,6 @@ void enter_shared_work(Catalogue& catalogue, const Contender& contender) {
                      Script::Brief);
     enter<Stops>(catalogue, who, {"stop", "A stop that runs one destructor", decades, Pace::Prepared}, game);
     enter<Races>(catalogue, who, {"race", "A race between a signal and a timeout", decades}, game);
-    enter<Frames>(catalogue, who, {"mixed", "An action in a mixed game-like load", decades}, game,
-                  Script::Mixed);
     if (who != "weft") return;  // The rest compare weft with itself.
     enter<IdleFrames>(catalogue, who, {"sleepers", "A frame with no sleeper due", {0, 100'000}}, game);
     enter<RaceMemory>(catalogue, who,

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "work/level.hpp"
 #include "work/script.hpp"
 
 namespace bench {
@@ -15,6 +16,8 @@ Value opaque(Value value) {
 
 /// The scripts, for every contender that can wait from a plain function. `Self` offers next_frame(),
 /// sleep(seconds), until(predicate), wait(signal), race(signal, seconds), spawn(body), and perhaps tween().
+/// fork(Child&, body) starts a child for join(Child&), which must come before that child ends. Every
+/// contender forces its waits inline, so that each is made from the script's own line.
 template <class Self, class Signal>
 struct StackfulScripts {
     static void busy(Self& self, std::uint32_t id) {
@@ -22,13 +25,6 @@ struct StackfulScripts {
             self.next_frame();
             tally.add(id);
         }
-    }
-
-    static void stay(Self& self, std::uint32_t id, int depth) {
-        call_down(depth, [&self, id, depth] {
-            // GCC takes a recursion whose bottom never returns for an endless one, and warns.
-            if (opaque(true)) busy(self, id + depth);
-        });
     }
 
     static void afresh(Self& self, std::uint32_t id, int depth) {
@@ -56,16 +52,8 @@ struct StackfulScripts {
         }
     }
 
-    static void mixed(Self& self, std::uint32_t id) {
-        const Actor who = actor(id);
-        self.sleep(who.delay.seconds);
-        switch (who.role) {
-            case Role::Bullet: return busy(self, id);
-            case Role::Patrol: return patrol(self, who);
-            case Role::Sentry: tally.add(id); return keep_watch(self, who, frame_number + who.period.frames);
-            case Role::Gunner: return gunner(self, who);
-            case Role::Spawner: return spawner(self, who);
-        }
+    static void level(Self& self, std::uint32_t id, Signal* cue) {
+        Player<Self, Signal>(self, id, *cue).play();
     }
 
     static void instant(Self& /*self*/, std::uint32_t id) { tally.add(id); }
@@ -127,30 +115,6 @@ private:
         for (;; due += who.period.frames) {
             self.until([due] { return frame_number >= due; });
             tally.add(who.id);
-        }
-    }
-
-    static void patrol(Self& self, const Actor& who) {
-        for (;;) {
-            tally.add(who.id);
-            call_down(patrol_depth, [&] { self.sleep(who.period.seconds); });
-        }
-    }
-
-    static void gunner(Self& self, const Actor& who) {
-        for (;;) {
-            for (int shot = 0; shot < volley_frames; ++shot) brief(self, who.id);
-            self.sleep(who.period.seconds);
-        }
-    }
-
-    static void spawner(Self& self, const Actor& who) {
-        for (;;) {
-            self.spawn([id = who.id, end = frame_number + spark_frames](Self& spark) {
-                while (frame_number < end) spark.next_frame();
-                tally.add(id);
-            });
-            self.sleep(who.period.seconds);
         }
     }
 };

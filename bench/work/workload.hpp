@@ -63,9 +63,9 @@ void enter(Catalogue& catalogue, const std::string& contender, const Work& work,
 
 /// The work that every contender does.
 void enter_shared_work(Catalogue& catalogue, const Contender& contender);
-/// The work that has no counterpart among the peers: owners, the stack pool, tracing.
+/// The work that has no counterpart among the peers: owners and the stack pool.
 void enter_weft_work(Catalogue& catalogue);
-/// Stops, time scales and skips.
+/// Stops.
 void enter_weft_scenes(Catalogue& catalogue);
 /// The waits that have no counterpart among the peers.
 void enter_weft_waits(Catalogue& catalogue);
@@ -80,11 +80,5 @@ void enter_weft_inspector(Catalogue& catalogue);
 /// Channels and mutexes.
 void enter_weft_messages(Catalogue& catalogue);
 void enter_fiber_messages(Catalogue& catalogue);
-/// The yardstick for a resume.
-void enter_ring(Catalogue& catalogue);
-/// The yardstick for stopping.
-void enter_plain_throw(Catalogue& catalogue);
-/// The yardstick for what the memory system allows.
-void enter_page_touch(Catalogue& catalogue);
 
 }  // namespace bench
