@@ -2,6 +2,7 @@
 
 // Results that arrive from outside the frame, and work on other threads.
 
+#include <weft/detail/function_ref.hpp>
 #include <weft/lowlevel.hpp>
 
 #include <functional>
@@ -38,6 +39,11 @@ class Operation;
 // destroyed. If there is no such scheduler, calls it here.
 void run_on_scheduler(std::uint32_t id, const std::function<void()>& function) noexcept;
 
+// For a scheduler that goes with coroutines given up, whose handles are never destroyed. Waits for the work
+// that those have started, as the handles would have. Its other work keeps `stacks` until it is done.
+void outwait_work_of(std::uint32_t scheduler, FunctionRef<bool(std::uint64_t id)> is_given_up,
+                     const std::shared_ptr<void>& stacks) noexcept;
+
 // One coroutine's wait for an operation. It counts as a handle, since the one that it came from may go.
 class OperationWait : public Link<OperationWait> {
 public:
@@ -65,8 +71,8 @@ public:
     OperationBase() noexcept = default;
     OperationBase(const OperationBase&) noexcept = default;
     OperationBase(OperationBase&&) noexcept = default;
-    OperationBase& operator=(const OperationBase&) noexcept = default;
-    OperationBase& operator=(OperationBase&&) noexcept = default;
+    OperationBase& operator=(const OperationBase& other) noexcept { return *this = OperationBase(other); }
+    OperationBase& operator=(OperationBase&& other) noexcept;
     ~OperationBase();
 
     [[nodiscard]] bool is_done() const noexcept;
@@ -119,8 +125,9 @@ private:
 /// A copyable handle to a result that arrives from outside the frame. `yield_(operation)` returns at once if
 /// it is done, and else when its completion wakes the waiter: from another thread, in the next Update.
 ///
-/// The last handle of background work waits for the work, so that may borrow locals. In a coroutine, frames
-/// go on meanwhile; elsewhere the thread blocks.
+/// The last handle of background work waits for the work, so that may borrow locals. If the handle is on a
+/// script's stack, frames go on meanwhile. Otherwise the thread blocks, so that nobody sees a container half
+/// changed.
 ///
 /// An operation is cancelled once nobody can want it: when the coroutine that has the only handle is stopped
 /// while it waits, before its stack unwinds; or when the only handle goes after a wait for it timed out or

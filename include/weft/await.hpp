@@ -119,9 +119,10 @@ bool hand_over(Awaiter& awaiter, std::coroutine_handle<> continuation) {
 /// thread; the script goes on on its own.
 ///
 /// The awaitable may be using the script's locals. So a stop calls `cancel()`, which should make it complete
-/// soon, and unwinds the script only once it has. The destructor of a member Owner or of the Scheduler cannot
-/// wait for that, and gives the script up: its destructors never run, and its stack stays untouched until the
-/// awaitable has completed.
+/// soon, and unwinds the script only once it has; what its `await_resume()` then gives is dropped. If it had
+/// completed before, this returns its value, and the stop lands at the next wait. The destructor of a member
+/// Owner or of the Scheduler cannot wait for that, and gives the script up: its destructors never run, and
+/// its stack stays untouched until the awaitable has completed.
 template <class Awaitable, std::invocable Cancel>
 auto await(Awaitable&& awaitable, Cancel cancel, SourceLocation where = SourceLocation::current()) {
     check_stop();
@@ -135,7 +136,8 @@ auto await(Awaitable&& awaitable, Cancel cancel, SourceLocation where = SourceLo
     if (!awaiter.await_ready()) {
         detail::Loan loan;
         if (detail::hand_over(awaiter, std::coroutine_handle<>::from_address(loan.make_continuation())))
-            loan.wait(cancel, where);
+            loan.wait(
+                cancel, [&] { static_cast<void>(awaiter.await_resume()); }, where);
     }
     return awaiter.await_resume();
 }

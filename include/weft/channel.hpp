@@ -16,6 +16,9 @@ public:
     using UsageError::UsageError;
 };
 
+template <std::copy_constructible T>
+class Subscription;
+
 namespace detail {
 
 // Whose turn it is to put an item into a channel, or to take one out.
@@ -121,6 +124,9 @@ public:
     // For each item that has been granted: whether a saved script keeps it.
     [[nodiscard]] std::vector<bool> kept_by_steps() const;
 
+    // For a queue that fills with no send(), and so may never run dry.
+    void count_reads_as_spins() noexcept { reads_are_spins_ = true; }
+
     void close() noexcept;
     [[nodiscard]] bool closed() const noexcept { return closed_; }
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
@@ -150,6 +156,7 @@ private:
     std::size_t resent_ = 0;
     std::size_t expected_ = 0;
     bool closed_ = false;
+    bool reads_are_spins_ = false;
 };
 
 }  // namespace detail
@@ -285,6 +292,9 @@ public:
     [[nodiscard]] Receiver as_receiver() noexcept { return Receiver(*this); }
 
 private:
+    template <std::copy_constructible>
+    friend class Subscription;
+
     using Ring = detail::Vector<std::optional<T>, std::pmr::memory_resource>;
 
     std::optional<T>& place(std::size_t index) { return ring_[(first_ + index) & mask_]; }

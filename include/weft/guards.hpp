@@ -19,13 +19,6 @@ struct OwnHandle final : Holding {
 
 }  // namespace detail
 
-/// @cond
-struct InDestructor {
-    WEFT_REMOVED("weft: every Shield is now right in a destructor. Write: const Shield shield;")
-    InDestructor();
-};
-/// @endcond
-
 /// While one lives, the calling coroutine's waits work as usual, and a stop is put off until the next wait
 /// outside it. No stop is ever thrown inside one, so a destructor or `noexcept` function that waits must hold
 /// one. Outside a coroutine it does nothing.

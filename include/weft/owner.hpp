@@ -76,10 +76,6 @@ auto outcome_of(Coroutine<R>& child) {
 
 }  // namespace detail
 
-/// @cond
-class WEFT_REMOVED("weft: an Owner no longer moves, so write Owner in place of PinnedOwner.") PinnedOwner;
-/// @endcond
-
 /// Owns coroutines: they stop when it is destroyed or deactivated, and follow its pause and time scale.
 ///
 /// As a game object's member, declare it last, so that its coroutines unwind while the other members live.

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -30,8 +31,11 @@ struct WWWOptions {
     std::vector<HttpHeader> headers{};
     /// Any bytes. Unless `headers` has a Content-Type, it is `application/x-www-form-urlencoded`.
     std::string body{};
-    /// The most real time that the whole transfer may take, redirects included. It may be infinite.
-    Seconds timeout = 120;
+    /// The most real time that the whole transfer may take, redirects included.
+    Seconds timeout = std::numeric_limits<double>::infinity();
+    /// The most real time that may pass with nothing sent or received, once it has left the queue. It may be
+    /// infinite.
+    Seconds stall_timeout = 30;
     /// The most bytes that the response's body may have, after decompression.
     std::size_t max_size = std::size_t{256} * 1024 * 1024;
     /// The most redirects to follow. With 0, a redirect is itself the response.
@@ -76,7 +80,7 @@ public:
     /// Starts the transfer, and returns at once. No URL reads a file, wherever it came from.
     explicit WWW(std::string url, WWWOptions options = {});
     /// Starts to read a regular file, and returns at once. A relative path is resolved now. The options
-    /// `timeout` and `max_size` apply.
+    /// The timeouts and `max_size` apply.
     [[nodiscard]] static WWW from_file(const std::filesystem::path& path, WWWOptions options = {});
 
     /// Whether it has ended, well or badly.

@@ -46,9 +46,22 @@ void* Loan::make_continuation() noexcept {
     return continuation().handle.address();
 }
 
+// Its await_resume() may be what releases a lock. After a cancel, what it throws is expected.
+void Loan::discard_result() noexcept {
+    try {
+        if (const auto discard = std::exchange(discard_, std::nullopt); discard && was_resumed_) (*discard)();
+    } catch (...) {
+    }
+}
+
 void Loan::complete() noexcept {
     std::shared_ptr<void> kept;  // It may hold this very object, and goes once the lock is free.
-    const auto lock = lock_loans();
+    auto lock = lock_loans();
+    if (kept_ != nullptr) {
+        lock.unlock();
+        discard_result();
+        lock.lock();
+    }
     is_complete_ = true;
     kept = std::move(kept_);
     Waker(waker_).wake();
@@ -66,11 +79,14 @@ void Loan::park(Waker waker) noexcept {
 }
 
 void Loan::keep_until_complete(std::shared_ptr<void> stacks) noexcept {
-    const auto lock = lock_loans();
-    if (!is_complete_) kept_ = std::move(stacks);
+    auto lock = lock_loans();
+    if (!is_complete_) return static_cast<void>(kept_ = std::move(stacks));
+    lock.unlock();
+    discard_result();
 }
 
-void Loan::wait(FunctionRef<void()> cancel, SourceLocation where) {
+void Loan::wait(FunctionRef<void()> cancel, FunctionRef<void()> discard, SourceLocation where) {
+    discard_ = discard;
     Task& self = *this_thread().running;
     WaitEnd end = WaitEnd::Ended;
     std::exception_ptr error;
@@ -79,7 +95,8 @@ void Loan::wait(FunctionRef<void()> cancel, SourceLocation where) {
     } catch (...) {
         error = std::current_exception();
     }
-    if (!ready()) {
+    const bool is_cancelled = !ready();
+    if (is_cancelled) {
         self.edit_extras().loans.push_back(*this);
         try {
             const Shield shield;
@@ -90,9 +107,15 @@ void Loan::wait(FunctionRef<void()> cancel, SourceLocation where) {
         }
         outwait_loans(self);
     }
+    // With a result to give, a stop lands at the next wait.
+    if (was_resumed_ && error == nullptr && (!is_cancelled || end != WaitEnd::Stopped)) return;
+    {
+        const Shield shield;
+        discard_result();
+    }
     if (error != nullptr) std::rethrow_exception(error);
     if (end == WaitEnd::Stopped) throw_stop();
-    if (!was_resumed_) std::rethrow_exception(abandoned_error(describe().what));
+    std::rethrow_exception(abandoned_error(describe().what));
 }
 
 void outwait_loans(Task& self) noexcept {

@@ -100,6 +100,44 @@ void Core::report_fault(const Task& task, const char* what) noexcept {
     report({"an unnamed coroutine", task.result, task.owner}, error);
 }
 
+bool Core::is_new_report(const void* kind, SourceLocation line) noexcept {
+    const auto is_same = [&](const auto& made) {
+        return made.first == kind && made.second.file == line.file && made.second.line == line.line;
+    };
+    if (std::ranges::any_of(reported_, is_same)) return false;
+    try {
+        reported_.emplace_back(kind, line);
+        return true;
+    } catch (...) {  // With no memory, there is none for the report either.
+        return false;
+    }
+}
+
+bool Core::report_once_for_start(const Task& task, const char* what) noexcept {
+    SourceLocation line = task.result->started_at;
+    if (line.file == nullptr) line.file = static_cast<const char*>(task.started_from);
+    if (!is_new_report(what, line)) return false;
+    report_fault(task, what);
+    return true;
+}
+
+// A game may tick the default scheduler after this one, so each coroutine there gets a whole frame's grace.
+void Core::report_unticked(const Core& unticked) noexcept {
+    constexpr const char* what =
+        "is on this thread's default scheduler, which is never ticked, and so it never goes on. Make its "
+        "Owner "
+        "with Owner(scheduler), keep the guard of scheduler.make_current(), or tick Scheduler::instance().";
+    if (unticked.home_thread() != thread->id) return;
+    const std::uint64_t seen = std::exchange(unticked_seen_, unticked.last_task_id);
+    const std::uint64_t reported = std::exchange(unticked_reported_, seen);
+    for (const Task* task = unticked.tasks.last(); task != nullptr && task->id > reported;) {
+        const bool is_stuck = task->id <= seen && task->role == Role::Free;
+        // on_error may end any of them.
+        task = is_stuck && report_once_for_start(*task, what) ? unticked.tasks.last()
+                                                              : unticked.tasks.before(*task);
+    }
+}
+
 void report_unless_abandoned(const Task& waiter, const ErrorOrigin& origin,
                              const std::exception_ptr& error) noexcept {
     try {

@@ -22,12 +22,22 @@ void* allocate_from(std::pmr::memory_resource* resource, std::size_t size, std::
     if (resource == nullptr)
         return alignment <= usual_alignment ? ::operator new(size)
                                             : ::operator new (size, std::align_val_t{alignment});
-    try {
-        return resource->allocate(size, alignment);
-    } catch (const std::exception& error) {
+    void* volatile memory = nullptr;  // The compiler may take allocate() at its word that it gives no null.
+    const auto refuse = [size](const char* why) {
         throw LimitError("weft: the game's memory resource refused " + std::to_string(size) + " bytes (" +
-                         error.what() + "). Raise its budget, or use fewer coroutines.");
+                         why + "). Raise its budget, or use fewer coroutines.");
+    };
+    try {
+        memory = resource->allocate(size, alignment);
+    } catch (const std::exception& error) {
+        refuse(error.what());
     }
+    if (memory == nullptr) refuse("it gave null");
+    if (reinterpret_cast<std::uintptr_t>(memory) % alignment == 0) return memory;
+    resource->deallocate(memory, size, alignment);
+    throw UsageError("weft: the game's memory resource was asked for an alignment of " +
+                     std::to_string(alignment) +
+                     " bytes, and gave less. Its do_allocate() must honour its second argument.");
 }
 
 void give_back(std::pmr::memory_resource* resource, void* memory, std::size_t size,

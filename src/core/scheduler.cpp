@@ -110,6 +110,7 @@ Scheduler& Scheduler::instance() {
     if (instance == nullptr) {
         instance = new Scheduler();
         instance->is_default_ = true;
+        detail::this_thread().unticked = instance->core_;
     }
     return *instance;
 }
@@ -268,6 +269,7 @@ void Scheduler::trim() {
     detail::shared_stacks::trim(core_->generator_stacks.get());
     core_->results->shrink(0);
     core_->spare_owners.shrink(0);
+    core_->spare_ears.shrink(0);
     if (!core_->is_entered()) core_->real_time.shrink(core_->task_count == 0);
     for (const detail::Task& task : core_->tasks) {
         const void* frames = task.fiber.context.stopped_at;

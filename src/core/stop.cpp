@@ -13,9 +13,9 @@ Stop how_stopped(const Task& task) noexcept { return task.stop.is_forced() ? Sto
 // Calls `act` once for each, oldest first. It may end any of them, so the place is kept by one that has
 // survived.
 template <class Tag, class Act>
-void for_each_oldest_first(List<Task, Tag>& tasks, Act act) noexcept {
+void for_each_oldest_first(List<Task, Tag>& tasks, Act act, Task* first = nullptr) noexcept {
     std::uint64_t last_id = 0;
-    for (Task* task = tasks.first(); task != nullptr;) {
+    for (Task* task = first != nullptr ? first : tasks.first(); task != nullptr;) {
         Task* const next = tasks.after(*task);
         if (task->id <= last_id) {
             task = next;
@@ -40,6 +40,17 @@ void stop_each(List<Task, Tag>& tasks, Stop how) noexcept {
     for_each_oldest_first(tasks, [how](Task& task) {
         if (how == Stop::Forced ? !task.stop.is_forced() : !task.is(RunState::Stopping)) stop(task, how);
     });
+}
+
+// If the one before `member` has had its forced stop, a sweep is under way, and has been through all the
+// older.
+template <class Tag>
+void force_the_rest(List<Task, Tag>& tasks, Task& member) noexcept {
+    const Task* before = tasks.before(member);
+    const auto force = [](Task& task) {
+        if (!task.stop.is_forced()) stop(task, Stop::Forced);
+    };
+    for_each_oldest_first(tasks, force, before != nullptr && before->stop.is_forced() ? &member : nullptr);
 }
 
 // A child that is running cannot be unwound from here even by force, and may be using this stack, so this
@@ -88,12 +99,16 @@ void stop_all(Core& core) noexcept {
 }
 
 void stop_the_others(Task& self) noexcept {
-    for (const Task* task = &self; task != nullptr; task = outer_task(*task)) {
-        if (task->owner->forced) stop_all(*task->owner, Stop::Forced);
+    for (Task* task = &self; task != nullptr; task = outer_task(*task)) {
+        if (task->owner->forced) {
+            const CallbackScope scope(*self.core, task->owner);
+            force_the_rest(task->owner->tasks, *task);
+        }
+        if (self.core->root.forced && outer_task(*task) == nullptr) {
+            const CallbackScope scope(*self.core);
+            return force_the_rest(self.core->tasks, *task);
+        }
     }
-    if (!self.core->root.forced) return;
-    const CallbackScope scope(*self.core);
-    stop_each(self.core->tasks, Stop::Forced);
 }
 
 void force_stop_of_each(Core& core) noexcept {
@@ -170,6 +185,18 @@ WEFT_OPAQUE bool is_stopping() noexcept {
 bool detail::stop_is_due() noexcept {
     const ThreadState& thread = this_thread();
     return is_stopping() && thread.running->stop.judge(thread.exceptions->uncaught != 0) == WaitEnd::Stopped;
+}
+
+bool detail::is_on_own_stack(const void* object) noexcept {
+    const Task* running = this_thread().running;
+    if (running == nullptr) return false;
+    if (const GeneratorState* generator = innermost_generator();
+        generator != nullptr && generator->has_frame(object))
+        return true;
+    for (const Task* task = running; task != nullptr; task = outer_task(*task)) {
+        if (is_local_of(*task, *running, object)) return true;
+    }
+    return false;
 }
 
 bool detail::goes_with_stop(const void* object) noexcept {

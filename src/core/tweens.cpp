@@ -5,20 +5,36 @@
 
 namespace weft::detail {
 
+namespace {
+
+// Returns false if nothing is left of the claim, or the rest cannot be written without these bytes.
+bool make_hole(TweenClaim& claim, std::uintptr_t address, std::uintptr_t end) noexcept {
+    const std::size_t part = claim.part_size();
+    const std::size_t from = std::max(address, claim.address) - claim.address;
+    const std::size_t to = std::min(end - claim.address, claim.size);
+    if (!claim.can_have_holes || to - from == claim.size || from % part != 0 || to % part != 0) return false;
+    for (std::size_t at = from; at != to; at += part) claim.holes |= std::uint64_t{1} << (at / part);
+    return true;
+}
+
+}  // namespace
+
 void TweenClaims::take(TweenClaim& claim, std::uintptr_t address, std::size_t size) {
     drop(claim);
     // The table is kept sparse, since each other claim in a bucket lies on another stack.
     if (4 * count_ >= buckets_.size()) grow();
+    largest_ = count_ != 0 ? std::max(largest_, size) : size;
     const std::uintptr_t end = address + size;
-    for (std::uintptr_t block = address / block_size; block * block_size < end; ++block) {
+    for (std::uintptr_t block = (end - largest_) / block_size; block * block_size < end; ++block) {
         const List<TweenClaim>& bucket = bucket_of(block);
         for (TweenClaim* next = bucket.first(); next != nullptr;) {
             TweenClaim& older = *std::exchange(next, bucket.after(*next));
-            if (older.address < address || older.address + older.size > end) continue;
-            drop(older);
+            if (older.address >= end || older.address + older.size <= address) continue;
+            if (!make_hole(older, address, end)) drop(older);
             disturb_polls(*older.task);
         }
     }
+    claim.holes = 0;
     claim.address = address;
     claim.size = size;
     bucket_of(address / block_size).push_back(claim);
@@ -198,12 +214,33 @@ TweenProgress::TweenProgress(ClockId clock, double seconds, SourceLocation where
     if (std::isnan(seconds)) throw std::invalid_argument("weft: over() or a tween was given NaN seconds.");
 }
 
-void claim_value(const volatile void* value, std::size_t size) {
+void claim_value(const volatile void* value, std::size_t size, bool is_plain_bytes) {
     Task& self = running_task("a tween was begun");
+    self.tween_notes().claim.can_have_holes = is_plain_bytes;
     self.core->claims.take(self.tween_notes().claim, reinterpret_cast<std::uintptr_t>(value), size);
 }
 
 bool holds_claim(const Coroutine<>& live) noexcept { return task_of(live)->tween_notes().claim.address != 0; }
+
+bool has_claim_with_holes() noexcept {
+    const TweenClaim& claim = reading_task(this_thread())->tween_notes().claim;
+    return claim.address != 0 && claim.holes != 0;
+}
+
+void write_around_holes(const void* next) noexcept {
+    const TweenClaim& claim = reading_task(this_thread())->tween_notes().claim;
+    const std::size_t part = claim.part_size();
+    for (std::size_t at = 0; claim.address != 0 && at < claim.size; at += part) {
+        if ((claim.holes >> (at / part) & 1U) != 0) continue;
+        std::memcpy(reinterpret_cast<std::byte*>(claim.address) + at,
+                    static_cast<const std::byte*>(next) + at, std::min(part, claim.size - at));
+    }
+}
+
+void refuse_eased(double fraction) {
+    throw std::invalid_argument("weft: an easing gave NaN or infinity for " + std::to_string(fraction) +
+                                ". It must give a number for every fraction from 0 to 1.");
+}
 
 void drop_claim() noexcept {
     Task& self = *this_thread().running;
@@ -214,8 +251,8 @@ void TweenProgress::begin() {
     Task& self = running_task("over() or a tween was begun");
     if (self.is(RunState::Steered)) [[unlikely]] {
         done_ = has_waited_ = !self.extras().escort->admits_tween(where_);
-        if (has_claim_ && done_) drop_claim();
-        has_claim_ = has_claim_ && self.tween_notes().claim.address != 0;
+        if (has_claimed_ && done_) drop_claim();
+        has_claim_ = has_claimed_ && self.tween_notes().claim.is_whole();
         fraction_ = 1;
         if (done_) return;
     }
@@ -225,14 +262,14 @@ void TweenProgress::begin() {
     done_ = has_waited_ = false;
 }
 
-void TweenProgress::claim(const volatile void* value, std::size_t size) {
-    claim_value(value, size);
-    has_claim_ = true;
+void TweenProgress::claim(const volatile void* value, std::size_t size, bool is_plain_bytes) {
+    claim_value(value, size, is_plain_bytes);
+    has_claim_ = has_claimed_ = true;
 }
 
 void TweenProgress::finish() {
     done_ = true;
-    if (has_claim_) drop_claim();
+    if (has_claimed_) drop_claim();
     if (!has_waited_) check_stop();
 }
 
@@ -241,7 +278,8 @@ void follow_coroutine(Pace& pace, const Registration& wait) noexcept {
     pace.now = &task.timeline->tween_times[wait.index];
     pace.rate = rate_of(task, wait.index);
     pace.bias = task.offset[wait.index] - wait.began_at;
-    pace.value = reinterpret_cast<void*>(task.tween_notes().claim.address);
+    const TweenClaim& claim = task.tween_notes().claim;
+    pace.value = claim.is_whole() ? reinterpret_cast<void*>(claim.address) : nullptr;
 }
 
 double time_left_of_tween(const Registration& wait) noexcept {
@@ -264,7 +302,7 @@ WEFT_OPAQUE Departure TweenProgress::begin_sleep(TweenPoll::Ask ask, const void*
 
 WEFT_OPAQUE void TweenProgress::finish_sleep() {
     Task& self = *raw_thread_state.running;
-    has_claim_ = has_claim_ && self.tween_notes().claim.address != 0;
+    has_claim_ = has_claim_ && self.tween_notes().claim.is_whole();
     read_clock(self);
 }
 

@@ -7,6 +7,8 @@
 #include <weft/start.hpp>
 #include <weft/tween.hpp>
 
+#include <bit>
+
 namespace weft::detail {
 
 // A coroutine's right to write the bytes of a value. It is empty once a newer tween has taken them.
@@ -14,6 +16,12 @@ struct TweenClaim : Link<TweenClaim> {
     Task* task = nullptr;
     std::uintptr_t address = 0;
     std::size_t size = 0;
+    // Bit n: a newer tween has taken the nth part of it, where each has part_size() bytes.
+    std::uint64_t holes = 0;
+    bool can_have_holes = false;
+
+    [[nodiscard]] std::size_t part_size() const noexcept { return std::bit_ceil((size + 63) / 64); }
+    [[nodiscard]] bool is_whole() const noexcept { return address != 0 && holes == 0; }
 };
 
 // The claims of one scheduler, hashed by the block of memory in which each begins.
@@ -21,7 +29,7 @@ class TweenClaims {
 public:
     explicit TweenClaims(Heap* heap) noexcept : buckets_(heap) {}
 
-    // Moves `claim` to these bytes, and empties every claim that lies within them.
+    // Moves `claim` to these bytes, and takes them from every other.
     void take(TweenClaim& claim, std::uintptr_t address, std::size_t size);
     void drop(TweenClaim& claim) noexcept;
 
@@ -33,6 +41,7 @@ private:
 
     Vector<List<TweenClaim>> buckets_;
     std::size_t count_ = 0;
+    std::size_t largest_ = 0;  // No claim has more bytes.
 };
 
 inline Pace& pace_of(TweenPoll& poll) noexcept { return *std::launder(reinterpret_cast<Pace*>(poll.test)); }

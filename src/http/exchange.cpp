@@ -146,8 +146,9 @@ std::size_t Exchange::on_data(char* data, std::size_t, std::size_t size, void* s
 }
 
 int Exchange::on_progress(void* self, curl_off_t expected, curl_off_t received, curl_off_t,
-                          curl_off_t) noexcept {
-    const Exchange& exchange = *static_cast<Exchange*>(self);
+                          curl_off_t sent) noexcept {
+    Exchange& exchange = *static_cast<Exchange*>(self);
+    if (std::exchange(exchange.moved_, received + sent) != received + sent) exchange.transfer_.note_moved();
     if (!exchange.transfer_.request.follows(exchange.response_.status)) {
         exchange.transfer_.set_progress(static_cast<double>(received), static_cast<double>(expected));
     }
@@ -155,6 +156,7 @@ int Exchange::on_progress(void* self, curl_off_t expected, curl_off_t received, 
 }
 
 void Exchange::receive_header(std::string_view line) {
+    transfer_.note_moved();
     header_bytes_ += line.size();
     if (header_bytes_ > most_header_bytes) throw Failure("the response's headers are larger than 256 KiB");
     if (++header_lines_ > most_header_lines) throw Failure("the response has more than 5,000 headers");
@@ -190,6 +192,7 @@ void Exchange::end_headers() {
 }
 
 void Exchange::receive_body(std::string_view piece) {
+    transfer_.note_moved();
     if (piece.empty()) return;
     if (!decoding_ && !decoding_.emplace(response_.headers).is_needed()) {
         curl_off_t length = -1;
@@ -200,7 +203,7 @@ void Exchange::receive_body(std::string_view piece) {
     encoded_bytes_ += piece.size();
     if (encoded_bytes_ > most_header_bytes) transfer_.check_size((encoded_bytes_ - most_header_bytes) / 2);
     decoding_->decode(piece, [this](std::string_view decoded) {
-        if (decoding_->is_needed() && Clock::now() >= transfer_.deadline) transfer_.time_out({});
+        if (decoding_->is_needed() && Clock::now() >= transfer_.deadline()) transfer_.time_out({});
         if (transfer_.is_over()) throw Failure("it is over");
         transfer_.append(response_.body, decoded);
     });

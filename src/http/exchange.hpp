@@ -55,6 +55,7 @@ private:
     std::optional<std::string> location_;  // of a redirect that is to be followed
     std::optional<Decoding> decoding_;     // from the body's first byte
     std::size_t encoded_bytes_ = 0;
+    curl_off_t moved_ = 0;  // bytes of either body
     std::optional<CURLcode> result_;
     std::exception_ptr callback_error_;
     char error_text_[CURL_ERROR_SIZE] = {};

@@ -12,7 +12,7 @@ namespace {
     throw Failure("cannot read '" + std::string(name.begin(), name.end()) + "': " + why);
 }
 
-std::string read_whole(const Transfer& transfer) {
+std::string read_whole(Transfer& transfer) {
     const std::filesystem::path& path = transfer.request.file;
     const std::uintmax_t size = size_of_regular_file(path);
     std::ifstream file(path, std::ios::binary);
@@ -25,6 +25,7 @@ std::string read_whole(const Transfer& transfer) {
         file.read(piece.data(), std::ssize(piece));
         if (file.bad()) cannot_read(path, std::generic_category().message(errno));
         transfer.append(body, {piece.data(), static_cast<std::size_t>(file.gcount())});
+        transfer.note_moved();
         transfer.set_progress(static_cast<double>(body.size()), static_cast<double>(size));
     }
     return body;

@@ -92,7 +92,7 @@ private:
         std::list<Entry>& arrivals = mailbox_.arrivals;
         while (!arrivals.empty()) {
             const Transfer& transfer = *arrivals.front().transfer;
-            queue_review_ = std::min(queue_review_, transfer.deadline);
+            queue_review_ = std::min(queue_review_, transfer.deadline());
             std::list<Entry>& queue = transfer.request.file.empty() ? downloads_ : files_;
             queue.splice(queue.end(), arrivals, arrivals.begin());
         }
@@ -119,7 +119,7 @@ private:
                 transfer.fail(error.what(), ended->take_response());
             }
         }
-        if (now >= transfer.deadline && !transfer.is_over()) {
+        if (now >= transfer.deadline() && !transfer.is_over()) {
             transfer.time_out(entry.exchange != nullptr ? entry.exchange->take_response() : Response());
         }
     }
@@ -142,6 +142,7 @@ private:
             } else if (entry->exchange != nullptr) {
                 ++exchanges_;
             } else {  // It was redirected, and takes the place that it has just freed.
+                entry->transfer->note_queued();
                 downloads_.splice(downloads_.begin(), entries_, entry);
             }
         }
@@ -157,7 +158,7 @@ private:
             queue->remove_if([&](Entry& entry) {
                 review(entry, now);
                 if (entry.transfer->is_over()) return true;
-                queue_review_ = std::min(queue_review_, entry.transfer->deadline);
+                queue_review_ = std::min(queue_review_, entry.transfer->deadline());
                 return false;
             });
         }
@@ -169,6 +170,7 @@ private:
             Entry& entry = queue.front();
             try {
                 if (!entry.transfer->is_over()) {
+                    entry.transfer->note_moved();
                     begin(entry);
                     entries_.splice(entries_.end(), queue, queue.begin());
                     --room;
@@ -195,7 +197,7 @@ private:
 
         const Clock::time_point now = Clock::now();
         Clock::time_point next = files_.empty() && downloads_.empty() ? now + 1h : queue_review_;
-        for (const Entry& entry : entries_) next = std::min(next, entry.transfer->deadline);
+        for (const Entry& entry : entries_) next = std::min(next, entry.transfer->deadline());
         return static_cast<int>(
             std::chrono::ceil<std::chrono::milliseconds>(std::max(next, now) - now).count());
     }

@@ -170,6 +170,7 @@ Request::Request(Url address, WWWOptions given) : url(std::move(address)), optio
     }
     for (const HttpHeader& header : options.headers) check(header);
     if (!(options.timeout.count > 0)) throw Failure("the timeout must be more than 0 seconds");
+    if (!(options.stall_timeout.count > 0)) throw Failure("the stall_timeout must be more than 0 seconds");
     refuse_controls(options.ca_file, "ca_file");
     refuse_controls(options.proxy.value_or(""), "the proxy");
 }

@@ -16,7 +16,7 @@ Clock::time_point deadline_after(Seconds timeout) {
 
 Transfer::Transfer(Request checked, Promise<Response> promise)
     : request(std::move(checked)),
-      deadline(deadline_after(request.options.timeout)),
+      ends_at_(deadline_after(request.options.timeout)),
       promise_(std::move(promise)) {}
 
 void Transfer::finish(Response response) noexcept {
@@ -39,11 +39,19 @@ void Transfer::fail(const char* why, Response so_far) noexcept {
 }
 
 void Transfer::time_out(Response so_far) noexcept {
-    char why[80];
-    std::snprintf(why, sizeof why, "timed out after %g seconds (WWWOptions::timeout)",
-                  request.options.timeout.count);
+    char why[120];
+    if (Clock::now() >= ends_at_) {
+        std::snprintf(why, sizeof why, "timed out after %g seconds (WWWOptions::timeout)",
+                      request.options.timeout.count);
+    } else {
+        std::snprintf(why, sizeof why,
+                      "timed out: it stalled, with no progress for %g seconds (WWWOptions::stall_timeout)",
+                      request.options.stall_timeout.count);
+    }
     fail(why, std::move(so_far));
 }
+
+void Transfer::note_moved() noexcept { stalls_at_ = deadline_after(request.options.stall_timeout); }
 
 void Transfer::check_size(std::uintmax_t size) const {
     if (size <= request.options.max_size) return;

@@ -2,6 +2,7 @@
 
 #include "http/request.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 
@@ -35,10 +36,18 @@ public:
     void append(std::string& body, std::string_view more) const;
     void set_progress(double received, double expected) const noexcept;
 
+    // When it times out, unless it moves before then. It cannot stall while it is in a queue.
+    [[nodiscard]] Clock::time_point deadline() const noexcept {
+        return std::min(ends_at_, stalls_at_.load());
+    }
+    void note_moved() noexcept;
+    void note_queued() noexcept { stalls_at_ = Clock::time_point::max(); }
+
     Request request;
-    const Clock::time_point deadline;
 
 private:
+    const Clock::time_point ends_at_;
+    std::atomic<Clock::time_point> stalls_at_{Clock::time_point::max()};
     Promise<Response> promise_;
     std::atomic<bool> finished_{false};
 };

@@ -16,6 +16,7 @@ Operation& existing(const std::shared_ptr<Operation>& operation) {
 // A waiter that leaves early may be about to unwind the stack that the operation writes to. That is so if it
 // started the work, or if the handle goes with the stop.
 OperationWait::~OperationWait() {
+    if (handle_ != nullptr && operation_ != nullptr) operation_->note_handle_goes(true);
     if (handle_ == nullptr || ready() || !in_coroutine() || operation_->is_detached()) return;
     const bool is_stopped = stop_is_due();
     if (!is_stopped && waits_are_cut_short()) return;  // What is waited for in a Shield is wanted.
@@ -26,6 +27,7 @@ OperationWait::~OperationWait() {
     const bool cancels = has_only_handle && (is_starter || goes_with_stop(handle_));
     if (cancels) operation_->cancel_and_report();
     if (cancels || is_starter) operation_->outwait_worker(operation_, 2);
+    operation_->note_handle_goes(true);
 }
 
 // The same for a starter that is stopped in another wait. Its handle may not be the last.
@@ -33,6 +35,14 @@ OperationBase::~OperationBase() {
     if (operation_ == nullptr || operation_->is_done() || operation_->is_detached()) return;
     if (operation_.use_count() > 1 && operation_->starter() == this_coroutine_key() && goes_with_stop(this))
         operation_->outwait_worker(operation_, 1);
+    operation_->note_handle_goes(is_on_own_stack(this));
+}
+
+OperationBase& OperationBase::operator=(OperationBase&& other) noexcept {
+    if (this == &other) return *this;
+    const std::shared_ptr<Operation> old = std::exchange(operation_, std::move(other.operation_));
+    if (old != nullptr) old->note_handle_goes(is_on_own_stack(this));
+    return *this;
 }
 
 bool OperationWait::ready() const noexcept { return operation_ == nullptr || operation_->is_done(); }

@@ -139,7 +139,8 @@ std::optional<WaitEnd> ChannelTurns::Receiver::make_room() {
         return in_coroutine() ? suspend_unless_stopped(nullptr, 0, 0).end : WaitEnd::Ended;
     has_made_room_ = true;
     turns_.room_.add(1);
-    return !is_stopping() && claim_.ready() ? std::optional(WaitEnd::Ended) : std::nullopt;
+    return !is_stopping() && !turns_.reads_are_spins_ && claim_.ready() ? std::optional(WaitEnd::Ended)
+                                                                        : std::nullopt;
 }
 
 bool ChannelTurns::Receiver::ready() {
@@ -163,7 +164,7 @@ void ChannelTurns::Receiver::withdraw() noexcept {
 
 void ChannelTurns::Receiver::took_item() noexcept {
     claim_.keep();
-    note_progress();
+    if (!turns_.reads_are_spins_) note_progress();
     if (!std::exchange(has_made_room_, false)) turns_.room_.add(1);
     turns_.resent_ = std::min(turns_.resent_, --turns_.size_);
     if (turns_.is_drained()) turns_.items_.dismiss_waiters();
@@ -174,13 +175,13 @@ std::size_t checked_capacity(std::size_t capacity) {
     return capacity;
 }
 
-void report_too_many_unread() noexcept {
+void report_too_many_unread(ErrorSink listener) noexcept {
     try {
         throw LimitError(
             "weft: a listener of a Signal has 1000000 values unread, and further ones are dropped. "
             "Read them, destroy the Subscription, or keep only the latest with subscribe(capacity).");
     } catch (...) {
-        ErrorSink::current().report("a Signal", std::current_exception());
+        (listener ? listener : ErrorSink::current()).report("a Signal", std::current_exception());
     }
 }
 

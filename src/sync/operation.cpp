@@ -92,6 +92,7 @@ void Operation::settle(Lock& lock, std::shared_ptr<void> value, std::exception_p
     settled_.notify_all();
     const std::function<void()> callback = std::exchange(on_cancel_, nullptr);  // It may hold a promise.
     const auto listeners = std::exchange(when_done_, {});
+    const std::shared_ptr<void> stacks = std::exchange(stacks_, nullptr);
     report_if_unread(lock);
     for (const auto& [scheduler, function] : listeners) run_on_scheduler(scheduler, function);
 }
@@ -268,7 +269,28 @@ void Operation::see_out() noexcept {
     } else if (is_stopping() || std::uncaught_exceptions() != 0) {
         ask_work_to_stop();
     }
-    wait_for_worker();
+    if (last_handle_was_local_) return wait_for_worker();
+    if (is_work_ && !is_done()) block_until_done();
+}
+
+void outwait_work_of(std::uint32_t scheduler, FunctionRef<bool(std::uint64_t)> is_given_up,
+                     const std::shared_ptr<void>& stacks) noexcept {
+    for (;;) {
+        Operation::Lock lock(process_mutex(Shared::Operations));
+        std::shared_ptr<Operation> found;
+        for (Operation& work : under_way()) {
+            if (work.starter_.scheduler != scheduler || work.detached_ ||
+                std::exchange(work.is_orphan_, true))
+                continue;
+            if (is_given_up(work.starter_.id) && (found = work.self_.lock()) != nullptr) break;
+            work.stacks_ = stacks;
+        }
+        lock.unlock();
+        if (found == nullptr) return;
+        const SharedAcrossThreads work(std::move(found));
+        work->ask_work_to_stop();
+        work->block_until_done();
+    }
 }
 
 void Operation::expect_work(const std::shared_ptr<Job>& job) noexcept {

@@ -46,6 +46,8 @@ public:
 
     // The only handle's wait has been given up, so the operation is cancelled when that handle goes.
     void note_unwanted() noexcept { unwanted_ = true; }
+    // If that is the last, it waits for the work, and lets frames go on meanwhile only if it is a local.
+    void note_handle_goes(bool is_local) noexcept { last_handle_was_local_ = is_local; }
     void detach() noexcept { detached_ = true; }
     [[nodiscard]] bool is_detached() const noexcept { return detached_; }
 
@@ -67,6 +69,8 @@ public:
 
 private:
     friend class List<Operation>;
+    friend void outwait_work_of(std::uint32_t, FunctionRef<bool(std::uint64_t)>,
+                                const std::shared_ptr<void>&) noexcept;
     using Lock = std::unique_lock<std::mutex>;
 
     void settle(Lock& lock, std::shared_ptr<void> value, std::exception_ptr error) noexcept;
@@ -88,8 +92,10 @@ private:
     std::atomic<bool> cancelled_{false};
     std::atomic<bool> unwanted_{false};
     std::atomic<bool> detached_{false};
+    std::atomic<bool> last_handle_was_local_{false};
     std::atomic<bool> producers_gone_{false};
     std::atomic<double> progress_{0};
+    std::shared_ptr<void> stacks_;  // See outwait_work_of().
     std::shared_ptr<void> value_;
     std::exception_ptr error_;
     std::function<void()> on_cancel_;
@@ -103,6 +109,7 @@ private:
     bool had_consumers_ = false;
     bool error_seen_ = false;
     bool is_work_ = false;
+    bool is_orphan_ = false;     // outwait_work_of() has seen to it.
     bool work_claimed_ = false;  // by a worker, or by a cancel that came first
 };
 

@@ -3,6 +3,7 @@
 #include <weft/detail/destroyed_objects.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 #include <string>
 
@@ -16,21 +17,28 @@ destroyed::Site site_of(const Semaphore* semaphore) noexcept {
     return {semaphore, destroyed::Kind::Semaphore};
 }
 
+std::atomic<std::uint64_t> last_serial{0};
+
 [[noreturn]] void refuse_permits(std::ptrdiff_t count) {
     throw std::invalid_argument("weft: a Semaphore cannot be given " + std::to_string(count) + " permits.");
 }
 
 }  // namespace
 
-Semaphore::Semaphore(std::ptrdiff_t permits) : permits_(permits, "a Semaphore") {
+Semaphore::Semaphore(std::ptrdiff_t permits) : permits_(permits, "a Semaphore"), serial_(++last_serial) {
     if (permits < 0) refuse_permits(permits);
     destroyed::note_made(site_of(this));
+    // A script that makes one with no permits means its releases for that one.
+    while (permits == 0 &&
+           detail::note_permits_released(this, std::numeric_limits<std::ptrdiff_t>::max()) != 0) {
+    }
 }
 
 Semaphore::~Semaphore() { destroyed::note_destroyed(site_of(this), {scheduler_, 0, taken_}); }
 
 void Semaphore::note_taken() noexcept {
     ++taken_;
+    detail::note_permit_taken(this, serial_);
     if (const std::uint32_t scheduler = this_coroutine_key().scheduler) scheduler_ = scheduler;
 }
 
@@ -47,11 +55,13 @@ bool Semaphore::try_acquire() noexcept {
     return true;
 }
 
-// Anyone may release a permit, so one that comes to a new Semaphore in the place of an old one is the new
-// one's.
+// Anyone may release a permit. So if this has the place of an old Semaphore, a permit is the old one's only
+// if the caller took it there.
 void Semaphore::release(std::ptrdiff_t count) {
     if (count < 0) refuse_permits(count);
-    if (destroyed::state_of(site_of(this)) == destroyed::State::Gone) {
+    const std::uint64_t taken_from = detail::note_permits_released(this, count);
+    if (destroyed::state_of(site_of(this)) == destroyed::State::Gone ||
+        (taken_from != 0 && taken_from != serial_)) {
         destroyed::repay(site_of(this), {this_coroutine_key().scheduler, 0, count});
         return;
     }

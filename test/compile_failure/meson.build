@@ -17,8 +17,6 @@ misuses = {
   'a race with a bare condition': ['weft::race([] {}, [] { return true; })', 'write WaitUntil{function}'],
   'a race over a range of conditions': ['weft::race(std::vector<bool (*)()>())', 'write WaitUntil{function}'],
   'an Owner that moves': ['weft::Owner a; weft::Owner b(std::move(a))', 'use a MovableOwner'],
-  'a PinnedOwner': ['weft::PinnedOwner owner', 'write Owner in place of PinnedOwner'],
-  'the tag of a Shield': ['static_cast<void>(weft::InDestructor{})', 'Write: const Shield shield;'],
   'when_all with a bare number': ['weft::when_all(0.5, [] {})', 'could mean frames or seconds'],
 }
 compile = cpp.cmd_array() + ['-std=c++20', '-fsyntax-only', '-I' + meson.project_source_root() / 'include']

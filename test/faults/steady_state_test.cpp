@@ -38,6 +38,18 @@ struct SteadyFixture : Fixture {
 
 BOOST_FIXTURE_TEST_SUITE(steady_state, SteadyFixture)
 
+BOOST_AUTO_TEST_CASE(a_listener_allocates_nothing_whatever_else_it_waits_for) {
+    Signal<std::array<int, 100>> hit;
+    Signal<int> healed;
+    const auto emitter = start_coroutine([&] {
+        for (;; yield_()) hit.emit({}), healed.emit(1);
+    });
+    BOOST_TEST(allocations_of([&] { hit.next(), yield_(); }) == 0);
+    BOOST_TEST(allocations_of([&] { first_of(hit, healed); }) == 0);
+    BOOST_TEST(allocations_of([&] { race([&] { hit.next(); }, [&] { healed.next(); }); }) == 0);
+    emitter.stop();
+}
+
 BOOST_AUTO_TEST_CASE(a_cold_start_is_seen_to_need_memory) {
     const Usage before = usage();
     scheduler.start_coroutine([] {});

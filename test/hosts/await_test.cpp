@@ -253,4 +253,59 @@ BOOST_AUTO_TEST_CASE(the_caller_of_a_call_that_is_given_up_waits_for_the_awaitab
     BOOST_TEST(take_log() == "cancel 5@3 ~held");
 }
 
+namespace {
+
+// Gives a permit, which is back when its last copy goes.
+struct Take : Device::Read {
+    [[nodiscard]] std::shared_ptr<int> await_resume() const {
+        return {device->buffer, [](int* out) { *out = 0; }};
+    }
+};
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(an_awaitable_that_completed_before_the_stop_gives_its_value) {
+    Event key;
+    int local = 0;
+    const auto script = start_coroutine([&] {
+        return first_of([&] { return await(device.read(local), [this] { note("cancel"); }), local; }, key);
+    });
+    key.set();
+    device.complete(5);
+    tick();
+    BOOST_TEST((std::get<0>(script.value()) == 5 && take_log() == ""));
+}
+
+BOOST_AUTO_TEST_CASE(an_awaitable_that_completes_too_late_still_gets_its_await_resume) {
+    int permits_out = 0;
+    const auto script =
+        start_coroutine([&] { return with_timeout(dt, [&] { await(Take{device.read(permits_out)}); }); });
+    tick(3);
+    device.complete(1);
+    finish(script);
+    BOOST_TEST((!script.value() && permits_out == 0));
+
+    auto level = std::make_unique<Owner>();
+    level->start_coroutine([&] { await(Take{device.read(permits_out)}); });
+    level.reset();
+    BOOST_TEST(reported_once("given up"));
+    device.complete(1);
+    BOOST_TEST(permits_out == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_scheduler_outlasts_the_work_of_a_script_that_it_gives_up) {
+    std::atomic<int> stage = 0;
+    start_coroutine([&] {
+        int local = 0;
+        const auto work = run_in_background([&](JobControl& control) {
+            while (!control.stop_requested()) std::this_thread::yield();
+            stage = local + 1;
+        });
+        await(device.read(local));
+    });
+    destroy_scheduler();
+    BOOST_TEST((stage == 1 && reported_once("given up")));
+    device.complete(5);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

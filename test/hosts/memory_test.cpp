@@ -135,6 +135,31 @@ BOOST_AUTO_TEST_CASE(a_used_block_does_not_count_as_a_deep_stack) {
     BOOST_TEST(other.snapshot()[0].stack_high_water < 32U * 1024);
 }
 
+BOOST_AUTO_TEST_CASE(a_resource_that_gives_null_or_misaligned_memory_is_refused) {
+    struct Careless : std::pmr::memory_resource {
+        void* do_allocate(std::size_t /*size*/, std::size_t /*alignment*/) override {
+            return ++blocks_out, answer;
+        }
+        void do_deallocate(void* /*block*/, std::size_t /*size*/, std::size_t /*alignment*/) override {
+            --blocks_out;
+        }
+        [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
+            return this == &other;
+        }
+
+        void* answer = nullptr;
+        int blocks_out = 0;
+    } careless;
+    Scheduler scheduler({.stack_memory = &careless});
+    alignas(32) std::array<std::byte, 32> bytes{};
+    careless.answer = &bytes[16];
+    BOOST_CHECK_EXCEPTION(scheduler.start_coroutine([] {}), UsageError, says("alignment"));
+    BOOST_TEST(careless.blocks_out == 0);
+    if (sanitized) return;  // UBSan refuses the null itself.
+    careless.answer = nullptr;
+    BOOST_CHECK_EXCEPTION(scheduler.start_coroutine([] {}), LimitError, says("gave null"));
+}
+
 BOOST_FIXTURE_TEST_CASE(stacks_from_the_game_have_staggered_tops, Budgeted) {
     std::set<std::uintptr_t> places_in_a_page;
     for (int n = 0; n < 32; ++n) {

@@ -177,6 +177,12 @@ private:
             hold([] { return true; });
             response.set_content(request.get_param_value("body"), "application/octet-stream");
         });
+        server_->Get("/drip", [](const Request&, Response& response) {
+            response.set_content_provider(30, "text/plain", [](std::size_t, std::size_t, DataSink& sink) {
+                std::this_thread::sleep_for(std::chrono::milliseconds(50));
+                return sink.write(".", 1);
+            });
+        });
         server_->Get("/half", [this](const Request&, Response& response) {
             response.set_content_provider(
                 8, "application/octet-stream", [this](std::size_t, std::size_t, DataSink& sink) {

@@ -156,6 +156,17 @@ BOOST_AUTO_TEST_CASE(a_stall_times_out_before_or_during_the_response) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_stall_ends_a_transfer_that_has_no_timeout) {
+    for (const char* path : {"/hold", "/half"}) {
+        BOOST_TEST(failed(get(path, {.stall_timeout = 0.05}), "no progress for 0.05 seconds"));
+    }
+    BOOST_TEST(failed(get("/hello", {.stall_timeout = 0}), "stall_timeout must be"));
+}
+
+BOOST_AUTO_TEST_CASE(a_transfer_that_keeps_moving_outlasts_its_stall_timeout) {
+    BOOST_TEST(get("/drip", {.stall_timeout = 1}).text() == std::string(30, '.'));
+}
+
 BOOST_AUTO_TEST_CASE(a_cut_connection_is_an_error_despite_its_status) {
     for (const char* path : {"/cut", "/cut-chunked"}) {
         const WWW www = get(path);

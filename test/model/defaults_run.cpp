@@ -4,11 +4,26 @@
 
 namespace weft::model {
 
+// Odd values go to one of the pair, and even ones to the other.
+void LibraryRun::emit() {
+    signal_.emit(++emitted_);
+    pair_.at(static_cast<std::size_t>(emitted_ % 2)).emit(emitted_);
+}
+
+// Both arms hear each value, and only one may have it.
+int LibraryRun::hear_in_arms() {
+    const auto hear = [this] { return signal_.next(); };
+    return std::visit([](int value) { return value; }, first_of(hear, hear));
+}
+
 // Once it has heard one emit, each that has been made since must follow at once.
 void LibraryRun::hear_all(unsigned way) {
     const auto next = [&]() -> std::optional<int> {
         if (way == 0) return signal_.next();
         if (way == 2) return with_timeout(time_unit, signal_);
+        if (way == 3) return with_timeout(time_unit, [&] { return signal_.next(); });
+        if (way == 4) return hear_in_arms();
+        if (way == 5) return std::visit([](int value) { return value; }, first_of(pair_[0], pair_[1]));
         const auto first = first_of(signal_, WaitForFrames(2));
         return first.index() == 0 ? std::optional(std::get<0>(first)) : std::nullopt;
     };
@@ -16,8 +31,11 @@ void LibraryRun::hear_all(unsigned way) {
     for (int count = 0; count != 4; ++count) {
         const std::optional<int> value = next();
         // An observer's emit may come when the listener is already running.
-        if (last && value && !has_hooks_) require(*value == *last + 1, "a listener missed a value");
+        if (last && value && !has_hooks_)
+            require(*value == *last + 1, "a listener missed a value, or had one twice");
         last = value;
+        // What the listener makes another coroutine emit, it hears too.
+        if (count == 1) start_coroutine([this] { emit(); });
     }
 }
 

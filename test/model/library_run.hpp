@@ -174,6 +174,8 @@ private:
 
     // defaults_run.cpp: what is safe however a script writes it.
     void run_defaults(const Statement& statement, Owner* scope);
+    void emit();
+    int hear_in_arms();
     void hear_all(unsigned way);
     void spin();
     void lock_fleeting(const Statement& statement, Owner* scope);
@@ -224,6 +226,7 @@ private:
     std::shared_ptr<Lifetimes> lifetimes_;
     std::shared_ptr<Hooks> hooks_;
     Signal<int> signal_;
+    std::array<Signal<int>, 2> pair_;
     int emitted_ = 0;
     std::unique_ptr<std::optional<Mutex>> fleeting_ = std::make_unique<std::optional<Mutex>>(std::in_place);
     std::shared_ptr<int> fleeting_holders_ = std::make_shared<int>();  // of the one that is there now

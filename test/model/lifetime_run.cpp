@@ -149,7 +149,7 @@ void LibraryRun::run_lifetimes(const Statement& statement, Owner* scope) {
                       });
             return;
         case Op::Tween: return tween(statement);
-        case Op::Emit: return signal_.emit(++emitted_);
+        case Op::Emit: return emit();
         case Op::Listen: {
             Subscription<int> heard = signal_.subscribe(2);
             const int first = emitted_;

@@ -2,9 +2,12 @@ regression_test = executable('regression-test', 'regression_test.cpp', dependenc
 test('regressions', regression_test, suite: 'unit')
 
 # RapidCheck is a C++ library, so it must have been built with the standard library that is in use.
-rapidcheck = cpp.find_library('rapidcheck', has_headers: 'rapidcheck.h', required: false)
+rapidcheck = cpp.find_library('rapidcheck', has_headers: 'rapidcheck.h', required: get_option('tests'))
 rapidcheck_user = '#include <rapidcheck/Random.h>\n#include <iostream>\nint main() { std::cout << rc::Random(); }'
 if not rapidcheck.found() or not cpp.links(rapidcheck_user, dependencies: rapidcheck, name: 'RapidCheck')
+  if get_option('tests').enabled()
+    error('RapidCheck does not link with this C++ library. Rebuild it, or use -Dtests=auto to leave the model check out.')
+  endif
   subdir_done()
 endif
 

@@ -93,6 +93,7 @@ private:
 
     // Once its scope has closed. A child that has finished wins a race, whatever else has happened.
     void conclude(Task& task, Call& call, int line);
+    void report_left_behind(const Call& call, const Group& scope);
 
     void combine(Task& task, const Statement& statement);
     void destroy_object(Task& task, const Statement& statement, Group* scope);
@@ -114,6 +115,7 @@ private:
     Task host_{.group = &root};
     int errors_ = 0;
     std::array<Handle, handle_count> handles_;
+    bool has_left_one_ = false;
     std::array<Group*, owner_count> owners_{};
     std::array<Token, token_count> tokens_;
 };

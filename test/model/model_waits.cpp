@@ -54,6 +54,17 @@ void Run::conclude(Task& task, Call& call, int line) {
     if (task.thrown == Nothing) note(line, "gives", !call.is_race ? 0 : call.last < 0 ? 1 : call.last);
 }
 
+// Each free start is at one line of the runner, so this is reported once in a program.
+void Run::report_left_behind(const Call& call, const Group& scope) {
+    const auto is_left = [](const Task* task) {
+        return !task->is_arm && !task->stopping && task->starter != nullptr &&
+               task->starter->state != State::Running;
+    };
+    if (call.first_with(State::Failed) < 0 && std::ranges::any_of(alive(&scope), is_left) &&
+        !std::exchange(has_left_one_, true))
+        trace.reports.push_back(Misuse);
+}
+
 void Run::combine(Task& task, const Statement& statement) {
     const std::array arms{&statement.body, &statement.other};
     const auto call = std::make_shared<Call>();
@@ -74,17 +85,20 @@ void Run::combine(Task& task, const Statement& statement) {
         call->children[index] = call->waits[index].awaited = child;
         child->is_arm = true;
         call->last = static_cast<int>(index);
-        if (has_failed(child) || (call->is_race && child->state == State::Finished))
-            return call->look_for_winner();
+        if (has_failed(child) || (call->is_race && child->state == State::Finished)) {
+            call->look_for_winner();
+            return report_left_behind(*call, scope);
+        }
         if (call->is_race && !is_alive(child)) break;
     }
     if (call->first_with(State::Failed) >= 0) return call->look_for_winner();
-    finally(task, [this, call, &task] {
+    finally(task, [this, call, &task, &scope] {
         task.in_combinator = false;
         call->stopped = std::exchange(task.stop_is_noted, false);
         call->last = task.last_ended;
         if (task.thrown != Nothing) return;
         call->look_for_winner();
+        if (!call->stopped && call->last >= 0) report_left_behind(*call, scope);
         if (call->is_race || call->stopped || !task.forced || call->first_with(State::Failed) >= 0) return;
         for (const Handle& child : call->children) {
             if (!is_alive(child)) continue;

@@ -31,7 +31,10 @@ Handle Reference::start(Task& starter, Group& group, const std::function<void(Ta
     if (!being_stopped && !group.active && !starter.stopping) starter.thrown = Misuse;
     if (being_stopped || !group.active) return std::make_shared<Task>(Task{.state = State::Stopped});
 
-    Handle task = std::make_shared<Task>(Task{.is_coroutine = true, .group = &group, .paused = group.paused});
+    Handle task = std::make_shared<Task>(Task{.is_coroutine = true,
+                                              .group = &group,
+                                              .starter = starter.is_coroutine ? &starter : nullptr,
+                                              .paused = group.paused});
     tasks_.push_back(task);
     task->steps.push_back({[&body, &task = *task] { body(task); }});
     run(*task);

@@ -28,6 +28,7 @@ struct Step {
 struct Task {
     bool is_coroutine = false;
     Group* group = nullptr;
+    Task* starter = nullptr;  // if that was a coroutine
     std::vector<Group*> scopes{};
     std::vector<Step> steps{};
     State state = State::Running;

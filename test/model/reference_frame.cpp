@@ -35,7 +35,7 @@ void Reference::advance(double game, double unscaled) {
             wait->due = wait->left <= 0;
             wait->deadline = speed == 0 ? 0 : std::max(now + wait->left / speed, 0.0);
         };
-        if (wait->kind == Wait::NextFrame) wait->due = true;
+        if (wait->kind == Wait::NextFrame) count_down(static_cast<double>(frame), wait->left, 1);
         if (wait->task->paused) continue;
         if (wait->kind == Wait::Poll) wait->due = true;
         if (wait->kind == Wait::Frames) count_down(static_cast<double>(frame), 1, 1);
@@ -53,8 +53,7 @@ void Reference::run_pass(Pass opened) {
     if (pass == Update) {
         woken_.swap(woken_between_passes_);
         run_woken();
-        for (const auto kind : {Wait::Frames, Wait::NextFrame, Wait::GameTime, Wait::UnscaledTime})
-            run_due(kind);
+        for (const auto kind : {Wait::Frames, Wait::GameTime, Wait::UnscaledTime}) run_due(kind);
     }
     run_due(Wait::InPhase);
     if (pass == Update) run_due(Wait::Poll);
@@ -73,15 +72,16 @@ void Reference::run_woken() {
 
 void Reference::run_due(Wait::Kind kind) {
     std::vector<WaitPtr> due;
-    std::ranges::copy_if(waits_, std::back_inserter(due),
-                         [&](const WaitPtr& wait) { return wait->kind == kind && wait->due; });
+    std::ranges::copy_if(waits_, std::back_inserter(due), [&](const WaitPtr& wait) {
+        return wait->due && (wait->kind == Wait::NextFrame ? Wait::Frames : wait->kind) == kind;
+    });
     std::ranges::stable_sort(due, {}, [](const WaitPtr& wait) { return wait->deadline; });
     for (const WaitPtr& wait : due) {
         Task& task = *wait->task;
         if (wait->over || task.needed == 0) continue;
         if (task.paused) {
             wait->due = false;
-            if (kind != Wait::NextFrame) continue;
+            if (wait->kind != Wait::NextFrame) continue;
             std::erase(waits_, wait);  // It has one frame left, from whenever the pause ends.
             waits_.push_back(std::make_shared<Wait>(Wait{.kind = Wait::Frames, .left = 1, .task = &task}));
         } else if (kind == Wait::Poll) {

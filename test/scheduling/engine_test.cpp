@@ -193,4 +193,21 @@ BOOST_AUTO_TEST_CASE(a_scheduler_may_be_ticked_by_another_thread_in_each_frame) 
     BOOST_TEST(sum == 210 + 1000 + 21);
 }
 
+BOOST_AUTO_TEST_CASE(scripts_on_a_default_scheduler_that_is_never_ticked_are_reported_once_for_their_line) {
+    for (const bool ticks_default : {false, true}) {
+        std::string reports;
+        std::thread([&] {
+            Scheduler own({.on_error = [&](const ErrorReport& report) { reports += report.message + "\n"; }});
+            Owner door;
+            for (int frame = 0; frame < 5; ++frame) {
+                door.start_coroutine([] { yield_(9.0); });
+                own.tick(dt);
+                if (ticks_default) Scheduler::instance().tick(dt);
+            }
+        }).join();
+        BOOST_TEST(std::ranges::count(reports, '\n') == (ticks_default ? 0 : 1));
+        BOOST_TEST((ticks_default || reports.find("never ticked") != std::string::npos));
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

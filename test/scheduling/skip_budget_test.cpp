@@ -91,32 +91,29 @@ BOOST_AUTO_TEST_CASE(a_loop_that_watches_an_actor_ends_with_its_walk_and_the_res
 BOOST_AUTO_TEST_CASE(a_scene_that_watches_one_walk_after_another_does_not_seem_endless) {
     const auto walker = scheduler.create<Walker>();
     const auto scene = start_coroutine([&] {
-        while (walker->steps < 24) yield_();
-        while (walker->steps < 48) yield_();
+        while (walker->steps < 5) yield_();
+        while (walker->steps < 10) yield_();
         yield_(60.0);
     });
     scene.skip();
-    tick(48, 0.25);
+    tick(10, 0.25);
     BOOST_TEST(scene.status() == Status::Finished);
 }
 
-BOOST_AUTO_TEST_CASE(an_endless_script_is_reported_once_after_eight_seconds_and_plays_on_in_real_time) {
+BOOST_AUTO_TEST_CASE(an_endless_script_is_reported_once_after_a_second_and_a_half_and_plays_on_in_real_time) {
     int turns = 0;
     bool skipping = false;
     const auto scene = start_coroutine({.name = "idle"}, [&] {
         for (;; ++turns, skipping = is_skipping()) yield_();
     });
-    for (const bool first : {true, false}) {
-        scene.skip();
-        tick(31, 0.25);
-        BOOST_TEST((skipping && take_reports().empty()));
-        tick(1, 0.25);
-        if (first) BOOST_TEST(reported_once("'idle' was skipped, but seems endless"));
-        BOOST_TEST(take_reports() == "");
-        turns = 0;
-        tick(10);
-        BOOST_TEST((turns == 10 && !skipping));
-    }
+    scene.skip();
+    tick(11, 0.125);
+    BOOST_TEST((skipping && take_reports().empty()));
+    tick(1, 0.125);
+    BOOST_TEST(reported_once("'idle' was skipped, but seems endless"));
+    turns = 0;
+    tick(10);
+    BOOST_TEST((turns == 10 && !skipping));
 }
 
 BOOST_AUTO_TEST_CASE(a_script_that_runs_its_clocks_out_is_reported_at_once_and_plays_on) {

@@ -60,12 +60,12 @@ BOOST_AUTO_TEST_CASE(what_an_arm_or_a_call_starts_on_the_scripts_owner_comes_alo
     BOOST_TEST(take_log() == "arm@30 call@40");
 }
 
-BOOST_AUTO_TEST_CASE(a_child_on_another_owner_plays_in_real_time_with_its_own_children) {
+BOOST_AUTO_TEST_CASE(a_child_that_is_not_skippable_plays_in_real_time_with_its_own_children) {
     Owner music;
     const auto scene = start_coroutine([&] {
-        const auto local = music.start_coroutine(part("before", 10));
+        const auto local = music.start_coroutine({.skippable = false}, part("before", 10));
         yield_(100);
-        music.start_coroutine([&] { start_coroutine(part("during", 20)), yield_(5); });
+        music.start_coroutine({.skippable = false}, [&] { start_coroutine(part("during", 20)), yield_(5); });
         yield_(100);
     });
     scene.skip();

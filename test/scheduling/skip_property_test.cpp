@@ -34,7 +34,7 @@ private:
 
     // The state depends on the order of effects, and on every clock that a script can read.
     void effect(int id, double value = 0) {
-        for (const double part : {value, game_time(), delta_time(), unscaled_time()}) {
+        for (const double part : {value, dial_, game_time(), delta_time(), unscaled_time()}) {
             state_ = state_ * 31 + std::bit_cast<std::uint64_t>(part);
         }
         effects +=
@@ -55,7 +55,7 @@ private:
 
     Step wait() {
         const double time = seconds();
-        switch (below(11)) {
+        switch (below(13)) {
             case 0: return [] { yield_(); };
             case 1: return [frames = below(6)] { yield_(frames); };
             case 2: return [time] { yield_(time); };
@@ -74,6 +74,12 @@ private:
                         if (n == 3) break;
                     }
                 };
+            case 10:
+                return [this, time, target = below(100)] {
+                    const bool has_arrived = tween(dial_, target, time, easing::in_out_quad);
+                    effect(0, has_arrived ? dial_ : -dial_);
+                };
+            case 11: return [this] { effect(0, static_cast<double>(race(WaitForFrames{1}, never_))); };
             default:
                 return [this, time] {
                     effect(0, static_cast<double>(race(WaitForSeconds<>(time), WaitForFrames{4})));
@@ -183,6 +189,8 @@ private:
 
     std::mt19937 random_;
     std::uint64_t state_ = 0;
+    double dial_ = 0;  // All tweens contend for it.
+    Event never_;
     int last_id_ = 0;
     int children_ = 0;
     std::vector<Coroutine<>> handles_;
@@ -215,7 +223,8 @@ Outcome play(unsigned seed, std::uint64_t frames, std::optional<Phase> phase) {
     }
     const std::uint64_t last = game.finish(script);
     script.value();
-    return {scene.effects, last};
+    // What is reported is that children have been left behind in a combinator, and that must be the same too.
+    return {scene.effects + game.take_reports(), last};
 }
 
 }  // namespace

@@ -39,6 +39,22 @@ struct HostFixture : JobQueue, Fixture {
 
 BOOST_FIXTURE_TEST_SUITE(background_work, Fixture)
 
+BOOST_FIXTURE_TEST_CASE(only_a_last_handle_on_the_stack_lets_frames_go_on, HostFixture) {
+    const auto work = [this] { mark("work"); };
+    const auto script = start_coroutine([&] {
+        std::vector<AsyncOperation<>> members{run_in_background(work), run_in_background(work)};
+        members.erase(members.begin());
+        members.clear();
+        mark("erased");
+        static_cast<void>(run_in_background([] {}));
+        mark("dropped");
+    });
+    tick();
+    run_jobs();
+    finish(script);
+    BOOST_TEST(take_log() == "work@0 work@0 erased@0 dropped@2");
+}
+
 BOOST_AUTO_TEST_CASE(it_runs_on_another_thread_and_join_gives_its_value_or_error) {
     const auto script = start_coroutine([] {
         const auto id = run_in_background([] { return std::this_thread::get_id(); }).join();

@@ -156,4 +156,30 @@ BOOST_AUTO_TEST_CASE(with_timeout_outlives_the_handle_that_it_was_given_and_a_br
     run([] { BOOST_TEST(!with_timeout(1, []() -> int { yield_break(); })); });
 }
 
+BOOST_AUTO_TEST_CASE(a_script_that_a_finished_arm_leaves_behind_is_reported_once_for_its_line) {
+    const auto shoot = [] { start_coroutine([] { yield_(1.0); }); };
+    run([&] {
+        with_timeout(5, shoot);
+        when_all(shoot, shoot);
+    });
+    BOOST_TEST(reported_once("start it on an owner"));
+    run([] {
+        with_timeout(0.1, [] { start_coroutine(wait_for_ever), wait_for_ever(); });
+        when_all([] { Owner().start_coroutine(wait_for_ever); });
+    });
+}
+
+BOOST_AUTO_TEST_CASE(waits_of_one_frame_resume_in_the_order_in_which_they_were_made) {
+    Event never;
+    for (const char* name : {"a", "B", "c", "d", "E", "F", "g"}) {
+        start_coroutine([&, name] {
+            for (int turn = 0; turn < 2; ++turn, note(name)) {
+                (name[0] < 'a') == (turn == 0) ? static_cast<void>(race(WaitForFrames(1), never)) : yield_();
+            }
+        });
+    }
+    tick(2);
+    BOOST_TEST(take_log() == "a B c d E F g a B c d E F g");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

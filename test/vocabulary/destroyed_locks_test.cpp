@@ -85,4 +85,17 @@ BOOST_AUTO_TEST_CASE(a_loop_over_a_channel_that_goes_while_its_body_waits_is_tol
     BOOST_TEST(reported_once("a Channel was destroyed"));
 }
 
+BOOST_AUTO_TEST_CASE(a_permit_of_an_old_semaphore_does_not_go_to_the_one_in_its_place) {
+    std::optional<Semaphore> slots(std::in_place, 2);
+    start_coroutine([&slots = *slots] { slots.acquire(), yield_(2), slots.release(); });
+    start_coroutine(
+        [&slots = *slots] { with_timeout(1, [&] { slots.acquire(); }), yield_(2), slots.release(); });
+    slots.emplace(1);
+    start_coroutine([&] { slots->acquire(), yield_(3), slots->release(); });
+    tick(2);
+    BOOST_TEST(slots->available() == 0U);
+    tick();
+    BOOST_TEST(slots->available() == 1U);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

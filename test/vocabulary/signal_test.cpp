@@ -2,6 +2,8 @@
 
 #include "support/fixture.hpp"
 
+#include <array>
+
 using namespace weft;
 using namespace weft::test;
 
@@ -150,9 +152,156 @@ BOOST_AUTO_TEST_CASE(a_paused_listener_has_the_same_limit) {
     for (int value = 0; value < 1'000'002; ++value) hit.emit(value);
     BOOST_TEST(reported_once("1000000 values unread"));
     listener.resume();
-    tick();
+    tick(10);
     BOOST_TEST(heard == 1'000'000);
     listener.stop();
+}
+
+BOOST_AUTO_TEST_CASE(a_listener_hears_what_its_body_makes_others_emit) {
+    Signal<int> died;
+    std::array<Coroutine<>, 3> barrels;
+    for (int id = 0; id < 3; ++id) {
+        barrels.at(id) = start_coroutine([&died, id] {
+            const OnExit announce([&] { died.emit(id); });
+            wait_for_ever();
+        });
+    }
+    const auto listener = start_coroutine([&] {
+        for (int id = 0; id != 2; barrels.at((id + 1) % 3).stop()) note(std::to_string(id = died.next()));
+    });
+    barrels[0].stop();
+    tick();
+    BOOST_TEST((take_log() == "0 1 2" && listener.is_done()));
+}
+
+BOOST_AUTO_TEST_CASE(a_listener_does_not_hear_its_arms_but_a_subscription_does) {
+    Signal<int> changed;
+    Subscription<int> all = changed.subscribe();
+    const auto listener = start_coroutine([&] {
+        changed.next();
+        with_timeout(1, [&] { changed.emit(2); });
+        return changed.next();
+    });
+    changed.emit(1);
+    tick();
+    changed.emit(3);
+    tick();
+    BOOST_TEST((listener.value() == 3 && all.items() == std::vector{1, 2, 3}));
+}
+
+BOOST_AUTO_TEST_CASE(of_signals_that_race_the_oldest_emit_wins) {
+    std::array<Signal<int>, 2> both;
+    const std::function<std::size_t()> ways[] = {
+        [&] { return race(both[0], both[1]); },
+        [&] { return race(both); },
+        [&] { return first_of(both[0], both[1]).index(); },
+        [&] { return first_of(both[0], both[1], wait_for_ever).index(); },
+        [&] { return race(both[0], both[1], wait_for_ever); },
+    };
+    for (const auto& next : ways) {
+        std::string order;
+        const auto listener = start_coroutine([&] {
+            for (;;) order += "ab"[next()];
+        });
+        for (const char which : std::string_view("abbaabab")) both.at(which - 'a').emit(0);
+        tick();
+        BOOST_TEST(order == "abbaabab");
+        listener.stop();
+    }
+}
+
+BOOST_AUTO_TEST_CASE(an_arm_that_loses_leaves_its_values_to_its_caller) {
+    Signal<int> hit, healed;
+    int hits = 0, heals = 0;
+    const std::function<void()> ways[] = {
+        [&] { race([&] { hits += hit.next(); }, [&] { heals += healed.next(); }); },
+        [&] { race([&] { yield_(hit), ++hits; }, [&] { yield_(healed), ++heals; }); },
+        [&] { when_all([&] { hits += hit.next(); }, [&] { heals += healed.next(); }); },
+        [&] { hits += race(hit, [&] { heals += healed.next(); }) == 0 ? 1 : 0; },
+        [&] { race([&] { with_timeout(9, [&] { hits += hit.next(); }); }, [&] { heals += healed.next(); }); },
+    };
+    for (const auto& turn : ways) {
+        for (const std::string_view emits : {"aabb", "baab", "abab", "bbaa"}) {
+            hits = heals = 0;
+            const auto listener = start_coroutine([&] {
+                for (;;) turn();
+            });
+            for (const char which : emits) (which == 'a' ? hit : healed).emit(1);
+            tick();
+            BOOST_TEST((hits == 2 && heals == 2), emits << " in way " << &turn - ways);
+            listener.stop();
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(two_arms_on_one_signal_leave_each_value_once) {
+    Signal<int> key;
+    const auto hear = [&] { note(std::to_string(key.next())); };
+    const auto listener = start_coroutine([&] {
+        for (;;) race(hear, hear);
+    });
+    for (const int value : {1, 2, 3}) key.emit(value);
+    tick();
+    BOOST_TEST(take_log() == "1 2 3");
+    listener.stop();
+}
+
+BOOST_AUTO_TEST_CASE(an_arm_that_has_ended_hears_nothing_while_the_others_go_on) {
+    Signal<int> key;
+    const auto listener = start_coroutine([&] {
+        when_all([&] { key.next(); }, WaitForFrames(3));
+        return key.next();
+    });
+    for (int value = 1; value <= 4; ++value) {
+        if (value != 3) key.emit(value);
+        tick();
+    }
+    BOOST_TEST(listener.value() == 4);
+}
+
+BOOST_AUTO_TEST_CASE(listeners_that_answer_each_other_are_put_off_to_the_next_frame) {
+    for (const bool subscribes : {false, true}) {
+        Signal<int> ping, pong;
+        long turns = 0;
+        const auto answer = [&](Signal<int>& from, Signal<int>& to, int times) {
+            std::optional<Subscription<int>> kept;
+            if (subscribes) kept = from.subscribe();
+            while (++turns < 3'000'000) {
+                static_cast<void>(kept ? *kept->receive() : from.next());
+                for (int n = 0; n < times; ++n) to.emit(n);
+            }
+        };
+        start_coroutine([&] { answer(ping, pong, 2); });
+        start_coroutine([&] { answer(pong, ping, 1); });
+        ping.emit(0);
+        tick();
+        BOOST_TEST(turns < 1'000'000);
+        BOOST_TEST(reported_once("100000 waits in a row"));
+        scheduler.stop_all_coroutines();
+    }
+}
+
+BOOST_AUTO_TEST_CASE(lost_values_are_reported_to_the_listeners_scheduler) {
+    Signal<int> contact;
+    int reports = 0;
+    Scheduler other({.on_error = [&](const ErrorReport&) { ++reports; }});
+    other.start_coroutine([&] { contact.next(); });
+    for (int value = 0; value < 1'000'002; ++value) contact.emit(value);
+    BOOST_TEST(reports == 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_listener_is_told_of_a_signal_that_its_body_has_had_destroyed) {
+    auto hit = std::make_unique<Signal<int>>();
+    const auto enemy = start_coroutine([&] {
+        const OnExit die([&] { hit.reset(); });
+        wait_for_ever();
+    });
+    start_coroutine([&, &signal = *hit] {
+        for (;; enemy.stop()) signal.next();
+    });
+    hit->emit(1);
+    tick();
+    BOOST_TEST(reported_once("a Signal was destroyed"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -4,6 +4,7 @@
 #include <weft/lowlevel.hpp>
 
 #include <memory>
+#include <optional>
 
 namespace weft::detail {
 
@@ -14,7 +15,8 @@ public:
     // The address of a C++20 coroutine for the awaitable to resume, on any thread.
     [[nodiscard]] void* make_continuation() noexcept;
     // Returns once that has been resumed. Whatever it throws, a stop included, the awaitable has completed.
-    void wait(FunctionRef<void()> cancel, SourceLocation where);
+    // If it was resumed and this does not return, `discard` has been called or will be.
+    void wait(FunctionRef<void()> cancel, FunctionRef<void()> discard, SourceLocation where);
     // For a script that is given up: `stacks` is held until the awaitable has completed.
     void keep_until_complete(std::shared_ptr<void> stacks) noexcept;
 
@@ -33,10 +35,12 @@ private:
 
     Continuation continuation();
     void complete() noexcept;
+    void discard_result() noexcept;
 
     Frame frame_;
     Waker waker_;
     std::shared_ptr<void> kept_;
+    std::optional<FunctionRef<void()>> discard_;
     bool was_resumed_ = false;  // Otherwise the continuation has been destroyed.
     bool is_complete_ = false;
 };

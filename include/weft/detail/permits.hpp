@@ -11,6 +11,11 @@ namespace weft::detail {
 
 class Claim;
 
+// A script, with its arms, remembers the last few Semaphores that it holds permits of. The second call gives
+// the serial number of the one at this address that it has released a permit of, or 0 if it held none.
+void note_permit_taken(const void* address, std::uint64_t serial) noexcept;
+std::uint64_t note_permits_released(const void* address, std::ptrdiff_t count) noexcept;
+
 // The count is negative while permits are owed.
 class Permits {
 public:

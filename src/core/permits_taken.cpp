@@ -1,0 +1,47 @@
+#include "core/current.hpp"
+
+#include <weft/detail/permits.hpp>
+
+namespace weft::detail {
+namespace {
+
+// An arm may take a permit for its caller. The bound keeps a very deep nest linear.
+Task* calling_script() noexcept {
+    Task* task = this_thread().running;
+    for (int level = 0; level != 64 && task != nullptr && task->role != Role::Free; ++level) {
+        if (Task* outer = outer_task(*task)) task = outer;
+    }
+    return task;
+}
+
+}  // namespace
+
+void note_permit_taken(const void* address, std::uint64_t serial) noexcept {
+    Task* script = calling_script();
+    if (script == nullptr) return;
+    TakenPermits& taken = script->edit_extras().permits;
+    if (taken.size == 0) new (&taken.entries.value) decltype(taken.entries.value);
+    auto& entries = taken.entries.value;
+    for (TakenPermits::Entry& entry : std::span(entries.data(), taken.size)) {
+        if (entry.semaphore == serial) return static_cast<void>(++entry.count);
+    }
+    if (taken.size == entries.size()) std::shift_left(entries.begin(), entries.begin() + taken.size--, 1);
+    entries[taken.size++] = {address, serial, 1};
+}
+
+std::uint64_t note_permits_released(const void* address, std::ptrdiff_t count) noexcept {
+    Task* script = calling_script();
+    if (script == nullptr || script->extras().permits.size == 0) return 0;
+    TakenPermits& taken = script->edit_extras().permits;
+    auto& entries = taken.entries.value;
+    for (std::uint8_t at = taken.size; at-- != 0;) {
+        if (entries[at].address != address) continue;
+        const std::uint64_t serial = entries[at].semaphore;
+        if ((entries[at].count -= count) <= 0)
+            std::shift_left(entries.begin() + at, entries.begin() + taken.size--, 1);
+        return serial;
+    }
+    return 0;
+}
+
+}  // namespace weft::detail
