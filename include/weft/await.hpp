@@ -120,9 +120,10 @@ bool hand_over(Awaiter& awaiter, std::coroutine_handle<> continuation) {
 ///
 /// The awaitable may be using the script's locals. So a stop calls `cancel()`, which should make it complete
 /// soon, and unwinds the script only once it has; what its `await_resume()` then gives is dropped. If it had
-/// completed before, this returns its value, and the stop lands at the next wait. The destructor of a member
-/// Owner or of the Scheduler cannot wait for that, and gives the script up: its destructors never run, and
-/// its stack stays untouched until the awaitable has completed.
+/// completed before, this returns its value, and the stop lands at the next wait, unless the owner has gone
+/// or a `run_while` has turned false. The destructor of a member Owner or of the Scheduler cannot wait for
+/// that, and gives the script up: its destructors never run, and its stack stays untouched until the
+/// awaitable has completed.
 template <class Awaitable, std::invocable Cancel>
 auto await(Awaitable&& awaitable, Cancel cancel, SourceLocation where = SourceLocation::current()) {
     check_stop();

@@ -11,6 +11,16 @@ namespace {
 
 std::unique_lock<std::mutex> lock_loans() { return std::unique_lock(process_mutex(Shared::Operations)); }
 
+// Whether its stop says that something it uses may be gone, so that it must not run on to its next wait.
+bool has_lost_its_ground(const Task& self) noexcept {
+    for (const Task* task = &self; task != nullptr; task = outer_task(*task)) {
+        const OwnerState& owner = *task->owner;
+        if (task->stop.is_forced() || !owner.active) return true;
+        if (owner.condition != nullptr && owner.condition->newest_stopped != 0) return true;
+    }
+    return false;
+}
+
 }  // namespace
 
 // Its frame is in the Loan, which may be gone as soon as it is complete. So that is left to operator delete,
@@ -108,7 +118,8 @@ void Loan::wait(FunctionRef<void()> cancel, FunctionRef<void()> discard, SourceL
         outwait_loans(self);
     }
     // With a result to give, a stop lands at the next wait.
-    if (was_resumed_ && error == nullptr && (!is_cancelled || end != WaitEnd::Stopped)) return;
+    const bool must_stop = end == WaitEnd::Stopped && (is_cancelled || has_lost_its_ground(self));
+    if (was_resumed_ && error == nullptr && !must_stop) return;
     {
         const Shield shield;
         discard_result();

@@ -308,4 +308,18 @@ BOOST_AUTO_TEST_CASE(a_scheduler_outlasts_the_work_of_a_script_that_it_gives_up)
     device.complete(5);
 }
 
+BOOST_AUTO_TEST_CASE(a_completed_await_does_not_run_on_without_its_object) {
+    for (const bool calls : {false, true}) {
+        auto ghost = scheduler.create<Behaviour>();
+        int permits_out = 0;
+        const auto haunt = [&] { await(Take{device.read(permits_out)}), note("ran on"); };
+        const auto script = start_coroutine(
+            [&] { return calls ? ghost->call(haunt) : run_while([&] { return bool(ghost); }, haunt); });
+        device.complete(1);
+        ghost->destroy();
+        finish(script);
+        BOOST_TEST((!script.value() && take_log() == "" && permits_out == 0));
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

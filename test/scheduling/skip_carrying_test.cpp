@@ -103,4 +103,14 @@ BOOST_AUTO_TEST_CASE(a_loop_that_watches_the_game_is_reported_and_the_skip_goes_
     BOOST_TEST(scene.is_done());
 }
 
+BOOST_AUTO_TEST_CASE(a_scene_that_queues_behind_an_actor_hurries_it) {
+    Mutex box;
+    Owner actor;
+    const auto say = [&] { box.lock(), yield_(10.0), box.unlock(); };
+    const auto scene = start_coroutine([&] { actor.start_coroutine(say), say(); });
+    tick();
+    scene.skip();
+    BOOST_TEST(scene.is_done());
+}
+
 BOOST_AUTO_TEST_SUITE_END()
