@@ -13,7 +13,7 @@ from runner import ROOT, Failure, check_each, run
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
 FLAGS = ["-std=c++20", "-fno-rtti", "-fsyntax-only", "-Iinclude", *WARNINGS, "-x", "c++", "-"]
 STANDARD_HEADER = re.compile(r"[a-z_]+")
-EXCEPTIONS = {"weft/save/saved_value.hpp": ["nlohmann/json.hpp"]}
+EXCEPTIONS = {"weft/save/saved_value.hpp": ["nlohmann/json_fwd.hpp"]}
 COMPILERS = ["g++", "clang++-14"]
 SHOWN = ["weft.hpp", "await.hpp", "save.hpp", "www.hpp", "inspector.hpp", "rewind.hpp", "simulation.hpp"]
 AFTER_WINDOWS_H = ROOT / "test/hosts/after_windows_h.cpp"

@@ -1,4 +1,5 @@
-"""Compares the cost of including <weft/weft.hpp> with that of five common standard headers.
+"""Compares the cost of including <weft/weft.hpp> with that of five common standard headers, and
+that of <weft/save.hpp> with <weft/weft.hpp>.
 
 The cost is the number of instructions that g++ executes, counted by Valgrind: unlike time, it does not depend
 on what else the machine is doing.
@@ -12,6 +13,7 @@ from runner import run
 
 BASELINE = ["chrono", "functional", "memory", "string", "vector"]
 LIMIT = 1.4
+SAVE_LIMIT = 1.3
 COUNT = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]
 COMPILE = ["g++", "-std=c++20", "-fsyntax-only", "-Iinclude", "-x", "c++", "-"]
 
@@ -24,10 +26,11 @@ def instructions(headers: list[str]) -> int:
 
 def main() -> None:
     with ThreadPoolExecutor() as pool:
-        weft, baseline = pool.map(instructions, [["weft/weft.hpp"], BASELINE])
+        weft, save, baseline = pool.map(instructions, [["weft/weft.hpp"], ["weft/save.hpp"], BASELINE])
     print(f"<weft/weft.hpp>: {weft:,} instructions; {', '.join(BASELINE)}: {baseline:,}")
     print(f"ratio {weft / baseline:.2f}, limit {LIMIT}")
-    sys.exit(weft > LIMIT * baseline)
+    print(f"<weft/save.hpp>: {save:,}; ratio {save / weft:.2f}, limit {SAVE_LIMIT}")
+    sys.exit(weft > LIMIT * baseline or save > SAVE_LIMIT * weft)
 
 
 if __name__ == "__main__":

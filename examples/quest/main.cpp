@@ -6,26 +6,23 @@
 
 namespace {
 
-constexpr std::size_t frames_to_play = 480;
+constexpr std::size_t frames_to_play = 540;
 
 struct SavedGame {
     World world;
-    std::string hero = weft::Progress().to_json();
-    std::string baker = weft::Progress().to_json();
+    std::string scripts = weft::Progresses().to_json();
     std::size_t frames = 0;
 };
 
 // Plays on to the end. Gives a save for each frame on the way, if that is wanted, and one for the last.
 std::vector<SavedGame> play(SavedGame from, Release release, bool saves_often) {
-    weft::Progresses scripts{{"hero", weft::Progress::from_json(from.hero)},
-                             {"baker", weft::Progress::from_json(from.baker)}};
+    weft::Progresses scripts = weft::Progresses::from_json(from.scripts);
     std::string error;
     weft::Scheduler scheduler({.on_error = [&](const weft::ErrorReport& report) { error = report.message; }});
     Village village(from.world, scheduler, scripts, release);
     std::vector<SavedGame> saves;
     for (std::size_t frames = from.frames; error.empty(); ++frames) {
-        if (saves_often || frames == frames_to_play)
-            saves.push_back({from.world, scripts["hero"].to_json(), scripts["baker"].to_json(), frames});
+        if (saves_often || frames == frames_to_play) saves.push_back({from.world, scripts.to_json(), frames});
         if (frames == frames_to_play) return saves;
         village.input(frames);
         scheduler.tick(1.0 / 60);
@@ -36,7 +33,7 @@ std::vector<SavedGame> play(SavedGame from, Release release, bool saves_often) {
 void require_right_ending(const SavedGame& end) {
     const World& world = end.world;
     if (world.gold != 30 || world.bottles != 1 || !world.thief_is_free || world.gate != 1 ||
-        !weft::Progress::from_json(end.hero).is_done())
+        !weft::Progresses::from_json(end.scripts)["hero"].is_done())
         throw std::runtime_error("the quest did not end as it should");
 }
 
@@ -47,7 +44,7 @@ int main() try {
     for (const std::string& line : saves.back().world.lines) std::cout << line << '\n';
     require_right_ending(saves.back());
 
-    // The baker never stops.
+    // The villagers never stop.
     const std::size_t checked =
         weft::check_saves<Village>(World(), {.most_frames = frames_to_play, .endless = true});
     std::cout << '\n' << checked << " saves play as the unsaved game does.\n";

@@ -1,6 +1,7 @@
 #pragma once
 
-// A village with two saved scripts, the hero's quest and the baker's daily round, and one dialogue box.
+// A village with two rooms, a pause menu and one dialogue box. The hero's quest runs throughout, and each
+// room has a villager whose script runs while the hero is there.
 
 #include <weft/save.hpp>
 #include <weft/weft.hpp>
@@ -13,7 +14,10 @@ struct World {
     int gold = 120;
     int bottles = 0;
     int loaves = 0;
+    int horseshoes = 0;
     bool thief_is_free = false;
+    bool is_in_smithy = false;
+    bool is_paused = false;
     double gate = 0;   // 1 is open
     double baker = 0;  // along the street
     std::vector<std::string> lines;
@@ -34,17 +38,24 @@ public:
     void input(std::size_t frames);
 
 private:
-    void say(const std::string& line);
+    class Villager;
+
+    void enter_room();
+    void say(const std::string& id, const std::string& line);
     void shop();
     void talk();
     void open_gate();
     void quest();
-    void daily_round();
+    void bake();
+    void forge();
 
     World& world_;
+    weft::Scheduler& scheduler_;
+    weft::Progresses& saves_;
     Release release_;
     weft::Mutex dialogue_box_;
     weft::Signal<std::string> menu_;
     weft::Coroutine<> scene_;
-    weft::Owner owner_;
+    weft::Owner level_;
+    weft::BehaviourPtr<weft::Behaviour> villager_;
 };

@@ -27,7 +27,6 @@ public:
     // An item on its way in.
     struct Put {
         FunctionRef<void()> move_in;
-        const void* value;
     };
 
     // A wait for an item. A receiver that waits makes room for one, which is how a sender gets past a
@@ -50,8 +49,10 @@ public:
         }
         // Once the first item has been taken out.
         void took_item() noexcept;
+        void go_first() noexcept { claim_.jump_queue(); }
         // The index of the item that it has been granted, if it has.
         [[nodiscard]] std::optional<std::size_t> granted_item() const noexcept;
+        [[nodiscard]] const void* channel() const noexcept { return &turns_; }
         void leave_item_to_step() noexcept { claim_.is_saved = true; }
 
         // Waitable, for a receiver that has other waits too. It takes the item of a sender that is waiting.
@@ -87,40 +88,16 @@ public:
         void check() const;
     };
 
-    // While one lives, a script that is catching up may send one item again, whatever the capacity.
-    class Expectation : public Reader {
-    public:
-        explicit Expectation(ChannelTurns& turns);
-        Expectation(const Expectation&) = delete;
-        Expectation& operator=(const Expectation&) = delete;
-        ~Expectation() {
-            if (linked()) --turns_.expected_;
-        }
-
-    private:
-        ChannelTurns& turns_;
-    };
-    // While one lives, the first item that is sent again and that it knows is dropped: it has been put back.
-    struct Duplicate : Link<Duplicate> {
-        ~Duplicate() { unlink(); }
-
-        bool (*is_same)(const void* saved, const void* item) = nullptr;
-        const void* saved = nullptr;
-    };
-    void expect(Duplicate& duplicate) noexcept { duplicates_.push_back(duplicate); }
-    // Whether it has items, all of which were sent again by a script that was catching up.
-    [[nodiscard]] bool has_only_resent() const noexcept { return size_ != 0 && resent_ == size_; }
-
     explicit ChannelTurns(std::size_t capacity) noexcept;
     ~ChannelTurns();
 
     [[nodiscard]] WEFT_ALWAYS_INLINE WaitEnd send(const Put& put, SourceLocation where) {
         if (send_at_once(put)) return WaitEnd::Ended;
         Sender sender(room_, put);
-        return finish_send(sender, is_expected(sender) ? WaitEnd::Ended : sender.wait(where));
+        return finish_send(sender, sender.wait(where));
     }
     bool try_send(const Put& put);
-    void restore(const Put& put);
+    void restore(const Put& put, bool even_if_closed = false);
     // For each item that has been granted: whether a saved script keeps it.
     [[nodiscard]] std::vector<bool> kept_by_steps() const;
 
@@ -130,33 +107,38 @@ public:
     void close() noexcept;
     [[nodiscard]] bool closed() const noexcept { return closed_; }
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
+    [[nodiscard]] bool has_unclaimed() const noexcept { return items_.count() > 0; }
 
 private:
     // Every claim that waits for room is one of these.
     struct Sender : Claim {
-        Sender(Permits& room, const Put& item) noexcept;
+        Sender(Permits& room, const Put& item) noexcept : Claim(room), put(item) {}
 
         const Put& put;
-        bool sends_again;
     };
 
     [[nodiscard]] bool is_drained() const noexcept { return closed_ && size_ == 0; }
     void add_item(const Put& put);
     void complete(Sender& sender);
-    bool drops_as_duplicate(const Put& put);
     bool send_at_once(const Put& put);
-    [[nodiscard]] bool is_expected(const Sender& sender) const noexcept;
     WaitEnd finish_send(Sender& sender, WaitEnd end);
 
     Permits items_;
     Permits room_;
     List<Reader> readers_;
-    List<Duplicate> duplicates_;
     std::size_t size_ = 0;
-    std::size_t resent_ = 0;
-    std::size_t expected_ = 0;
     bool closed_ = false;
     bool reads_are_spins_ = false;
+};
+
+// Lets a save find the subscriptions that a coroutine has made.
+struct Subscribed final : Holding {
+    explicit Subscribed(const ChannelTurns& of) noexcept;
+    static const Subscribed* from(const Holding& holding) noexcept;
+    void on_given_up() noexcept override {}
+
+    const ChannelTurns* turns;
+    const void* handle = nullptr;  // where the Subscription is
 };
 
 }  // namespace detail
@@ -205,18 +187,10 @@ public:
             took_item();
             return item;
         }
-        void expect_again(std::optional<detail::ChannelTurns::Expectation>& place) {
-            place.emplace(channel_.turns_);
-        }
-        void expect(detail::ChannelTurns::Duplicate& duplicate) noexcept {
-            channel_.turns_.expect(duplicate);
-        }
-        [[nodiscard]] const T* item_sent_again() const {
-            return channel_.turns_.has_only_resent() ? std::addressof(*channel_.place(0)) : nullptr;
-        }
         // For saving a receiver that has been granted an item, and for loading one.
         void hand(T item) {
-            channel_.restore(std::move(item));
+            go_first();
+            channel_.turns_.restore({[&] { channel_.put(item); }}, true);
             if (!ready()) return;
             for (std::size_t at = channel_.size() - 1; at > granted_item().value_or(at); --at) {
                 T later(std::move(*channel_.place(at)));
@@ -241,12 +215,11 @@ public:
     /// Waits for room, and adds `value`. If it throws, nothing was sent. Throws ChannelClosed if the channel
     /// is closed, or is closed meanwhile.
     WEFT_ALWAYS_INLINE void send(T value, SourceLocation where = SourceLocation::current()) {
-        if (turns_.send({[&] { put(value); }, std::addressof(value)}, where) == WaitEnd::Stopped)
-            throw_stop();
+        if (turns_.send({[&] { put(value); }}, where) == WaitEnd::Stopped) throw_stop();
     }
     /// Adds `value` if there is room now. Otherwise, or if the channel is closed, returns false.
     [[nodiscard]] bool try_send(T value) {
-        return turns_.try_send({[&] { put(value); }, std::addressof(value)});
+        return turns_.try_send({[&] { put(value); }});
     }
 
     /// Waits for an item. Gives nothing once the channel is closed and empty.
@@ -279,7 +252,7 @@ public:
     }
     /// Adds an item that was saved, whatever its capacity. Throws ChannelClosed if it is closed.
     void restore(T value) {
-        turns_.restore({[&] { put(value); }, std::addressof(value)});
+        turns_.restore({[&] { put(value); }});
     }
 
     /// Receives each item in turn.

@@ -11,8 +11,8 @@ using detail::this_thread;
 // The running coroutine, if `owner` is one of its local variables.
 Task* task_with_local(const Owner* owner, const detail::Core* core) noexcept {
     Task* running = this_thread().running;
-    return in_coroutine() && running->core == core && is_local_of(*running, *running, owner) ? running
-                                                                                             : nullptr;
+    return in_coroutine() && running->core == core && is_local_of(*running, running, owner) ? running
+                                                                                            : nullptr;
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ using ByName = std::map<String, T, std::less<>, Allocator<std::pair<const String
 // A lock of Owner::start_locked(). It exists while any coroutine holds it or waits for it.
 struct NamedLock {
     ByName<NamedLock>* locks = nullptr;  // its owner's
-    Permits permit{1, "a named lock", true};
+    Permits permit{1, "a named lock", Permits::Of::Lock};
     std::size_t tickets = 0;
 };
 

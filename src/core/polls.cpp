@@ -213,7 +213,8 @@ void Timeline::run_polls() noexcept { ask_each(polls); }
 
 void Timeline::step_tweens(PollList<TweenPoll>& list) noexcept {
     work += list.awake();
-    for (std::size_t clock = 0; clock != tween_times.size(); ++clock) tween_times[clock] = now(clock);
+    for (std::size_t clock = 0; clock != tween_times.size(); ++clock)
+        tween_times[clock] = {now(clock), is_scaled(clock) ? clocks.delta() : clocks.unscaled_delta()};
     ask_each(list);
 }
 

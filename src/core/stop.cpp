@@ -194,7 +194,7 @@ bool detail::is_on_own_stack(const void* object) noexcept {
         generator != nullptr && generator->has_frame(object))
         return true;
     for (const Task* task = running; task != nullptr; task = outer_task(*task)) {
-        if (is_local_of(*task, *running, object)) return true;
+        if (is_local_of(*task, running, object)) return true;
     }
     return false;
 }
@@ -202,7 +202,7 @@ bool detail::is_on_own_stack(const void* object) noexcept {
 bool detail::goes_with_stop(const void* object) noexcept {
     const Task* running = this_thread().running;
     for (const Task* task = running; task != nullptr && task->is(RunState::Stopping);) {
-        if (is_local_of(*task, *running, object)) return true;
+        if (is_local_of(*task, running, object)) return true;
         task = outer_task(*task);
     }
     return false;

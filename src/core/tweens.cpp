@@ -214,13 +214,19 @@ TweenProgress::TweenProgress(ClockId clock, double seconds, SourceLocation where
     if (std::isnan(seconds)) throw std::invalid_argument("weft: over() or a tween was given NaN seconds.");
 }
 
-void claim_value(const volatile void* value, std::size_t size, bool is_plain_bytes) {
+void claim_value(const volatile void* value, std::size_t size, bool is_plain_bytes, std::uint64_t holes) {
     Task& self = running_task("a tween was begun");
-    self.tween_notes().claim.can_have_holes = is_plain_bytes;
-    self.core->claims.take(self.tween_notes().claim, reinterpret_cast<std::uintptr_t>(value), size);
+    TweenClaim& claim = self.tween_notes().claim;
+    if (holes == lost_claim) return self.core->claims.drop(claim);
+    self.core->claims.take(claim, reinterpret_cast<std::uintptr_t>(value), size);
+    claim.can_have_holes = is_plain_bytes;
+    claim.holes = holes;
 }
 
-bool holds_claim(const Coroutine<>& live) noexcept { return task_of(live)->tween_notes().claim.address != 0; }
+std::uint64_t holes_in_claim(const Coroutine<>& live) noexcept {
+    const TweenClaim& claim = task_of(live)->tween_notes().claim;
+    return claim.address != 0 ? claim.holes : lost_claim;
+}
 
 bool has_claim_with_holes() noexcept {
     const TweenClaim& claim = reading_task(this_thread())->tween_notes().claim;
@@ -275,7 +281,7 @@ void TweenProgress::finish() {
 
 void follow_coroutine(Pace& pace, const Registration& wait) noexcept {
     Task& task = *wait.task;
-    pace.now = &task.timeline->tween_times[wait.index];
+    pace.clock = &task.timeline->tween_times[wait.index];
     pace.rate = rate_of(task, wait.index);
     pace.bias = task.offset[wait.index] - wait.began_at;
     const TweenClaim& claim = task.tween_notes().claim;
@@ -287,16 +293,27 @@ double time_left_of_tween(const Registration& wait) noexcept {
     return std::max(wait.began_at + seconds - own_now(*wait.task, wait.index), 0.0);
 }
 
+WEFT_ALWAYS_INLINE static Pace& add_tween(Registration& wait, ClockId clock, double began_at,
+                                          TweenPoll::Ask ask, const void* step, std::size_t size) {
+    wait.index = static_cast<std::uint16_t>(clock);
+    wait.began_at = began_at;
+    void* room = add_poll(wait, Trigger::Tween, wait.task->timeline->tweens_on(wait.index), ask);
+    Pace& pace = *static_cast<Pace*>(std::memcpy(room, step, size));
+    follow_coroutine(pace, wait);
+    return pace;
+}
+
+void wake_after_tween(OpenWait wait, ClockId clock, double began_at, TweenPoll::Ask ask, const void* step,
+                      std::size_t size) {
+    if (wait.registration() != nullptr) add_tween(*wait.registration(), clock, began_at, ask, step, size);
+}
+
 WEFT_OPAQUE Departure TweenProgress::begin_sleep(TweenPoll::Ask ask, const void* step, std::size_t size) {
     Task& self = waiting_task(raw_thread_state);
     return begin_request(self, where_, [&](Registration& wait) {
-        wait.index = static_cast<std::uint16_t>(watch_.clock());
-        wait.began_at = watch_.own_time_at(0);
-        void* room = add_poll(wait, Trigger::Tween, self.timeline->tweens_on(wait.index), ask);
-        Pace& pace = *static_cast<Pace*>(std::memcpy(room, step, size));
+        Pace& pace = add_tween(wait, watch_.clock(), watch_.own_time_at(0), ask, step, size);
         pace.seconds = seconds_;
         pace.fraction = fraction_;
-        follow_coroutine(pace, wait);
     });
 }
 

@@ -1,6 +1,8 @@
-#include "save/refusal.hpp"
-#include "save/saves.hpp"
-#include "save/walker.hpp"
+#include "save/record/losses.hpp"
+#include "save/record/saves.hpp"
+#include "save/record/walker.hpp"
+#include "save/replay/refusal.hpp"
+#include "save/text/format.hpp"
 
 #include <weft/diagnostics.hpp>
 #include <weft/save/save_check.hpp>
@@ -38,12 +40,9 @@ std::string describe_unsaved_wait(const Walker& walker) {
         return "What had ended the wait" + at_line(standing.waiting_at) +
                " is lost, since that wait is not a step. Write step(name, signal) or step(name, event).";
     }
-    if (!standing.waits_for_time) return {};
-    if (walker.place.is_unsaved)
-        return "An unsaved() child, which a load starts again or loses, changes the world.";
-    return "The wait" + at_line(standing.waiting_at) +
-           " is not a step, so a load starts it again. Use step(name, wait), step_over(), step_tween() or "
-           "step_with_timeout().";
+    return standing.waits_for_time && walker.place.is_unsaved
+               ? "An unsaved() child, which a load starts again or loses, changes the world."
+               : "";
 }
 
 // The game, running in a scheduler of its own from some moment on.
@@ -63,6 +62,7 @@ public:
         if (from.saves) {
             for (const auto& [name, text] : *from.saves) saves_.emplace(name, Progress::from_json(text));
         }
+        if (options.patch) options.patch(saves_);
         if (sets_clocks) scheduler_.set_clocks(from.clocks);
         if (options.before_frame) options.before_frame(frames_, scheduler_, owner_);
         started_ = game.start(world_.get(), scheduler_, owner_, saves_);
@@ -116,10 +116,12 @@ public:
                    find_unsaved_wait(),
                    is_done(),
                    setting()};
-        if (std::ranges::all_of(saves_, [](const auto& save) { return save.second.can_save(); })) {
-            now.saves.emplace();
-            for (const auto& [name, progress] : saves_) now.saves->emplace(name, progress.to_json());
-        }
+        if (!saves_.can_save()) return now;
+        now.saves.emplace();
+        // Not to_json(), which reports what may be lost: the check finds out what is.
+        for (const auto& [name, progress] : saves_)
+            now.saves->emplace(
+                name, Inside::of(progress) != nullptr ? write(*Inside::of(progress)) : progress.to_json());
         return now;
     }
 
@@ -150,9 +152,11 @@ private:
                 return true;
             });
         }
-        if (found.empty() && is_done() && !is_idle())
-            return "A coroutine outlives the script that started it, so a load loses it. Wait for it in the "
-                   "script.";
+        for (const auto& [name, progress] : saves_) {
+            if (!found.empty() || Inside::of(progress) == nullptr) continue;
+            if (const std::vector<Loss> losses = find_losses(*Inside::of(progress)); !losses.empty())
+                found = losses[0].text + '.';
+        }
         return found;
     }
 
@@ -173,12 +177,20 @@ std::string place_of(const Moment& moment) {
            in_steps(moment.positions);
 }
 
+std::map<std::string, std::string> split_either(const std::string& text) {
+    if (text.find('"' + std::string(game_format_name) + '"') == std::string::npos) return {{"", text}};
+    const auto parts = split_game(text);
+    return {parts.begin(), parts.end()};
+}
+
 class Check {
 public:
     Check(const void* world, const CheckedGame& game, const SaveCheckOptions& options)
         : game_(game), options_(options) {
         start_.world = game.copy(world);
+        if (!options.from.empty()) start_.saves = split_either(options.from);
         Play play(start_, game, options, false);
+        passed_at_first_ = play.passed_over();
         for (std::size_t last_frame = options.most_frames;; play.advance()) {
             const Moment& now = played_.emplace_back(play.moment());
             if (now.is_done) last_frame = std::min(last_frame, now.frames + frames_after_the_end);
@@ -230,7 +242,11 @@ private:
         std::size_t differs = 0;
         try {
             Play play(played_[saved], game_, options_, options_.saves_clocks);
-            if (const std::vector<std::string> passed = play.passed_over(); !passed.empty()) {
+            std::vector<std::string> passed = play.passed_over();
+            std::erase_if(passed, [this](const std::string& path) {
+                return std::ranges::count(passed_at_first_, path) != 0;
+            });
+            if (!passed.empty()) {
                 return "passes over step '" + passed.front() +
                        "' when it is loaded. The script has come to it by another way than before: put the "
                        "condition "
@@ -288,6 +304,7 @@ private:
     const SaveCheckOptions& options_;
     Moment start_;
     std::vector<Moment> played_;
+    std::vector<std::string> passed_at_first_;  // in the save of an older build
 };
 
 }  // namespace

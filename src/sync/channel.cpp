@@ -15,15 +15,13 @@ constexpr std::size_t most_room = std::numeric_limits<std::ptrdiff_t>::max() / 2
 
 }  // namespace
 
-ChannelTurns::Sender::Sender(Permits& room, const Put& item) noexcept
-    : Claim(room), put(item), sends_again(is_sending_again()) {}
-
 ChannelTurns::ChannelTurns(std::size_t capacity) noexcept
-    : items_(0, "a Channel (to receive)"),
-      room_(static_cast<std::ptrdiff_t>(std::min(capacity, most_room)), "a Channel (to send)") {}
+    : items_(0, "a Channel (to receive)", Permits::Of::Items),
+      room_(static_cast<std::ptrdiff_t>(std::min(capacity, most_room)), "a Channel (to send)",
+            Permits::Of::Room) {}
 
 ChannelTurns::~ChannelTurns() {
-    while (readers_.pop_front() != nullptr || duplicates_.pop_front() != nullptr) {
+    while (readers_.pop_front() != nullptr) {
     }
 }
 
@@ -49,7 +47,6 @@ WEFT_ALWAYS_INLINE void ChannelTurns::add_item(const Put& put) {
         throw;
     }
     ++size_;
-    resent_ += is_sending_again() ? 1 : 0;
     items_.add(1);
 }
 
@@ -58,33 +55,16 @@ void ChannelTurns::complete(Sender& sender) {
     sender.put.move_in();
     sender.complete();
     ++size_;
-    resent_ += sender.sends_again ? 1 : 0;
     items_.add(1);
-}
-
-ChannelTurns::Expectation::Expectation(ChannelTurns& turns) : Reader(turns), turns_(turns) {
-    auto* waiting = static_cast<Sender*>(turns.room_.next_waiter());
-    if (waiting != nullptr && waiting->sends_again && turns.expected_ >= turns.size_)
-        turns.complete(*waiting);
-    ++turns.expected_;
-}
-
-WEFT_NOINLINE bool ChannelTurns::drops_as_duplicate(const Put& put) {
-    const Duplicate& first = *duplicates_.first();
-    return is_sending_again() && first.is_same(first.saved, put.value) && duplicates_.pop_front() != nullptr;
 }
 
 bool ChannelTurns::send_at_once(const Put& put) {
     if (closed_) refuse_closed();
     note_progress();
-    if (!duplicates_.empty() && drops_as_duplicate(put)) return true;
+    if (Escort* escort = this_escort()) escort->on_send(this, false);
     if (is_stopping() || !room_.try_take()) return false;
     add_item(put);
     return true;
-}
-
-bool ChannelTurns::is_expected(const Sender& sender) const noexcept {
-    return sender.sends_again && expected_ > size_ && !is_stopping();
 }
 
 WaitEnd ChannelTurns::finish_send(Sender& sender, WaitEnd end) {
@@ -98,14 +78,14 @@ WaitEnd ChannelTurns::finish_send(Sender& sender, WaitEnd end) {
 }
 
 bool ChannelTurns::try_send(const Put& put) {
-    if (!duplicates_.empty() && drops_as_duplicate(put)) return true;
     if (closed_ || !room_.try_take()) return false;
     add_item(put);
+    if (Escort* escort = this_escort()) escort->on_send(this, reads_are_spins_);
     return true;
 }
 
-void ChannelTurns::restore(const Put& put) {
-    if (closed_) refuse_closed();
+void ChannelTurns::restore(const Put& put, bool even_if_closed) {
+    if (closed_ && !even_if_closed) refuse_closed();
     room_.add(-1);
     add_item(put);
 }
@@ -166,8 +146,20 @@ void ChannelTurns::Receiver::took_item() noexcept {
     claim_.keep();
     if (!turns_.reads_are_spins_) note_progress();
     if (!std::exchange(has_made_room_, false)) turns_.room_.add(1);
-    turns_.resent_ = std::min(turns_.resent_, --turns_.size_);
+    --turns_.size_;
     if (turns_.is_drained()) turns_.items_.dismiss_waiters();
+}
+
+namespace {
+char subscription_kind;
+}  // namespace
+
+Subscribed::Subscribed(const ChannelTurns& of) noexcept : Holding(&subscription_kind), turns(&of) {
+    attach();
+}
+
+const Subscribed* Subscribed::from(const Holding& holding) noexcept {
+    return holding.kind_ == &subscription_kind ? static_cast<const Subscribed*>(&holding) : nullptr;
 }
 
 std::size_t checked_capacity(std::size_t capacity) {

@@ -25,12 +25,13 @@ std::atomic<std::uint64_t> last_serial{0};
 
 }  // namespace
 
-Semaphore::Semaphore(std::ptrdiff_t permits) : permits_(permits, "a Semaphore"), serial_(++last_serial) {
+Semaphore::Semaphore(std::ptrdiff_t permits)
+    : permits_(permits, "a Semaphore", detail::Permits::Of::Semaphore), serial_(++last_serial) {
     if (permits < 0) refuse_permits(permits);
     destroyed::note_made(site_of(this));
     // A script that makes one with no permits means its releases for that one.
     while (permits == 0 &&
-           detail::note_permits_released(this, std::numeric_limits<std::ptrdiff_t>::max()) != 0) {
+           detail::note_permits_released(&permits_, std::numeric_limits<std::ptrdiff_t>::max()) != 0) {
     }
 }
 
@@ -38,7 +39,7 @@ Semaphore::~Semaphore() { destroyed::note_destroyed(site_of(this), {scheduler_, 
 
 void Semaphore::note_taken() noexcept {
     ++taken_;
-    detail::note_permit_taken(this, serial_);
+    detail::note_permit_taken(&permits_, serial_);
     if (const std::uint32_t scheduler = this_coroutine_key().scheduler) scheduler_ = scheduler;
 }
 
@@ -59,7 +60,7 @@ bool Semaphore::try_acquire() noexcept {
 // if the caller took it there.
 void Semaphore::release(std::ptrdiff_t count) {
     if (count < 0) refuse_permits(count);
-    const std::uint64_t taken_from = detail::note_permits_released(this, count);
+    const std::uint64_t taken_from = detail::note_permits_released(&permits_, count);
     if (destroyed::state_of(site_of(this)) == destroyed::State::Gone ||
         (taken_from != 0 && taken_from != serial_)) {
         destroyed::repay(site_of(this), {this_coroutine_key().scheduler, 0, count});

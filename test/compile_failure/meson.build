@@ -36,6 +36,14 @@ endif
 static_library('no-misuse-of-saves', 'misuse_of_saves.cpp', dependencies: weft_save_dep, override_options: ['cpp_rtti=false'])
 save_misuses = {
   'a step that gives views': ['-DMISUSE=weft::step("a", [] { return std::vector<std::string_view>(); })', 'a view or a pointer'],
+  'a step of a type of its own, without JSON': [
+    '-DMISUSE=struct V { int x; }; weft::step("a", [] { return V(); })',
+    'include <nlohmann/json.hpp>',
+  ],
+  'a step of a type that has no conversions': [
+    ['-include', 'nlohmann/json.hpp', '-DMISUSE=struct V { int x; }; weft::remember("a", V())'],
+    'Give its type a to_json()',
+  ],
   'a save without JSON exceptions': ['-DJSON_NOEXCEPTION', 'need nlohmann/json'],
 }
 foreach name, misuse : save_misuses

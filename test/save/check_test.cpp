@@ -49,7 +49,7 @@ BOOST_AUTO_TEST_CASE(each_of_the_four_mistakes_is_named_with_its_frame_and_step)
     BOOST_TEST(has(complaint_about([](int& gold) {
                        gold != 0 ? add(gold, "bonus") : void(), add(gold), step("rest", 2);
                    }),
-                   "passes over step 'bonus'"));
+                   "passed over step 'bonus'"));
     const std::string plain = complaint_about([](int& gold) { step("a", [] { yield_(3); }), add(gold); });
     BOOST_TEST((has(plain, "frame 1, in step 'a', plays differently") && has(plain, "check_test.cpp:") &&
                 has(plain, "is not a step")));
@@ -85,8 +85,8 @@ BOOST_AUTO_TEST_CASE(a_script_must_be_seen_to_its_end_and_its_children_too) {
     BOOST_TEST(has(complaint_about(endless, {.most_frames = 20}),
                    "still running in frame 20, in step 'round/rest'"));
     BOOST_TEST(complaint_about(endless, {.most_frames = 20, .endless = true}) == "passed 21");
-    BOOST_TEST(has(complaint_about([](int& gold) { start_coroutine([&] { yield_(3), ++gold; }); }),
-                   "outlives the script"));
+    BOOST_TEST(
+        has(complaint_about([](int& gold) { start_coroutine([&] { yield_(3), ++gold; }); }), "has outlived"));
 }
 
 BOOST_AUTO_TEST_CASE(a_whole_game_is_also_saved_between_its_input_and_its_frame) {

@@ -59,6 +59,7 @@ BOOST_AUTO_TEST_CASE(a_loop_over_every_goes_on_one_period_after_the_load) {
     tick(18);
     finish(reload(script));
     BOOST_TEST(take_log() == "tick@6 tick@12 tick@18 tick@24");
+    BOOST_TEST(reported_once("is not a step"));
 }
 
 BOOST_AUTO_TEST_CASE(what_a_patch_adds_to_the_past_is_passed_over_or_remembered) {
@@ -75,6 +76,7 @@ BOOST_AUTO_TEST_CASE(what_a_patch_adds_to_the_past_is_passed_over_or_remembered)
     is_patched = true;
     reload(script);
     BOOST_TEST((progress.passed_over() == Paths{"boss"}));
+    BOOST_TEST(reported_once("passed over step 'boss'"));
     luck = 2;
     reload(script);
     tick();
@@ -178,7 +180,23 @@ BOOST_AUTO_TEST_CASE(a_loop_of_races_with_no_step_does_not_grow_the_save) {
     const std::size_t size = progress.to_json().size();
     tick(1200);
     BOOST_TEST(progress.to_json().size() == size);
+    BOOST_TEST(reported_once("is not a step"));
     running.stop();
+}
+
+BOOST_AUTO_TEST_CASE(a_save_from_just_before_a_condition_was_to_be_asked_loads) {
+    const auto script = [&] {
+        run_while([] { return true; }, [&] { step("greet", 2), step("walk", 4), effect("arrive"); });
+    };
+    play(script);
+    tick(3);
+    std::string text;
+    scheduler.post([&] { text = progress.to_json(); });
+    tick();
+    running.stop();
+    progress = Progress::from_json(text);
+    finish(play(script));
+    BOOST_TEST(take_log() == "arrive@6");
 }
 
 BOOST_AUTO_TEST_CASE(a_child_that_a_step_has_stopped_stays_stopped_or_the_load_is_refused) {

@@ -82,7 +82,7 @@ class Playing {
 public:
     Playing(const Plan& plan, const Snapshot& from)
         : world(from.world),
-          scheduler_({.on_error = [this](const ErrorReport& report) { errors += report.message; }}) {
+          scheduler_({.on_error = [this](const ErrorReport& report) { note(report.message); }}) {
         for (const auto& [name, text] : from.saves) saves.emplace(name, Progress::from_json(text));
         game_.emplace(world, scheduler_, saves, plan);
         has_had_input_ = from.is_before_tick;
@@ -133,8 +133,16 @@ public:
     NaturalWorld world;
     Progresses saves;
     std::string errors;
+    bool has_warned = false;
 
 private:
+    // Those on plain waits and on steps passed over are warnings.
+    void note(std::string_view report) {
+        const auto has = [report](std::string_view part) { return report.find(part) != std::string::npos; };
+        has("is not a step") || has("loading has passed over") ? void(has_warned = true)
+                                                               : void(errors += report);
+    }
+
     std::function<void(const char*)> save_ = [](const char*) {};
     bool has_had_input_ = false;
     Scheduler scheduler_;
@@ -184,7 +192,8 @@ void try_every_save(unsigned seed, Habits habits, Tally& tally) {
     Playing straight(plan, {});
     straight.save_everywhere(snapshots);
     straight.play_on();
-    BOOST_TEST_REQUIRE(straight.errors == "");
+    BOOST_TEST_REQUIRE((straight.errors.empty() && (habits.waits_plainly || !straight.has_warned)),
+                       straight.errors);
 
     for (int frames = static_cast<int>(seed % 6); frames < last_frame; frames += 6) {
         const auto is_then = [=](const Snapshot& save) {

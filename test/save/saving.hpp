@@ -4,6 +4,8 @@
 
 #include <weft/save.hpp>
 
+#include <nlohmann/json.hpp>
+
 namespace weft::test {
 
 using Paths = std::vector<std::string>;

@@ -85,7 +85,8 @@ BOOST_AUTO_TEST_CASE(a_value_that_no_longer_fits_its_type_names_its_step) {
         BOOST_CHECK_EXCEPTION(patched.value(), SaveError, says("'quest/fee'"));
     };
     check(40, 0.0, true);
-    check(0.1, 0.0F, true);
+    check(0.5, 0.0F, true);
+    check(0.1, 0.0F, false);
     check(40, std::string(), false);
     check(2.5, 0, false);
     check(1e30, 0, false);

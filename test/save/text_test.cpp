@@ -59,6 +59,15 @@ struct LoadingText : Fixture {
                  [] { step("leave", [] { yield_break(); }); });
     }
 
+    void post() {
+        Channel<int> letters(1);
+        step("sort", [&] { note("sorted"); });
+        const Coroutine<> idler = start_coroutine([] { step("idle", 99); });
+        step("dismiss", [&] { idler.stop(); });
+        yield_(), letters.send(7);
+        step("walk", 4), mark("read " + std::to_string(step("read", letters).value()));
+    }
+
     Signal<int> menu;
     double height = 0;
 
@@ -105,15 +114,31 @@ BOOST_AUTO_TEST_CASE(a_timeout_and_a_signal_of_version_1_keep_their_meaning) {
     BOOST_TEST(take_log() == "late@240");
 }
 
-BOOST_AUTO_TEST_CASE(saves_of_version_2_load_and_are_written_back_as_they_were) {
+BOOST_AUTO_TEST_CASE(saves_of_version_2_load_and_are_written_back_whole) {
+    const auto as_version_3 = [](std::string text) { return text.replace(text.find(":2,"), 3, ":3,"); };
     BOOST_TEST(play(saved) == rest);
-    BOOST_TEST(Progress::from_json(saved).to_json() + '\n' == saved);
+    BOOST_TEST(Progress::from_json(saved).to_json() + '\n' == as_version_3(saved));
 
     const std::string crowded = read_file("version-2/in-mid-frame.json");
     Progress progress = Progress::from_json(crowded);
-    BOOST_TEST(progress.to_json() + '\n' == crowded);
+    BOOST_TEST(progress.to_json() + '\n' == as_version_3(crowded));
     run([&] { progress.run([&] { crowd(); }); });
     BOOST_TEST(take_log() == "too poor race 1 heard 7@0 due@0 second@0 glided@1");
+}
+
+BOOST_AUTO_TEST_CASE(a_game_of_version_3_loads_and_is_written_back_as_it_was) {
+    const std::string text = read_file("version-3/two-scripts.json");
+    Progresses saves = Progresses::from_json(text);
+    BOOST_TEST(saves.to_json() + '\n' == text);
+    saves["post"].forget("sort");  // It has had this one, and has taken a step of that name since.
+    {
+        const Loading loading(scheduler);
+        start_coroutine([&] { saves["post"].run([&] { post(); }); });
+        start_coroutine([&] { saves["quest"].run([&] { return quest(); }); });
+    }
+    tick(4);
+    BOOST_TEST(take_log() == "null null read 7@2");
+    scheduler.stop_all_coroutines();
 }
 
 BOOST_AUTO_TEST_CASE(a_save_that_an_editor_or_windows_has_rewritten_loads_the_same) {
@@ -138,7 +163,7 @@ BOOST_AUTO_TEST_CASE(bad_text_is_refused_with_its_cause) {
         {"", "empty"},
         {"[1]", "not a save of weft's"},
         {R"({"steps":[]})", "not a save of weft's"},
-        {R"({"steps":7,"version":3,"format":"weft-save"})", "newer format, version 3"},
+        {R"({"steps":7,"version":4,"format":"weft-save"})", "newer format, version 4"},
         {R"({"steps":[],"version":"1","format":"weft-save"})", "without quotes"},
         {ours + R"([{"name":"a","under_way":true,"seconds":1,"clock":"moon"}]})",
          "step 'a' has the unknown clock 'moon'"},

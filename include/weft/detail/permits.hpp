@@ -19,18 +19,21 @@ std::uint64_t note_permits_released(const void* address, std::ptrdiff_t count) n
 // The count is negative while permits are owed.
 class Permits {
 public:
-    Permits(std::ptrdiff_t count, const char* name, bool has_one_holder = false) noexcept
-        : count_(count), name_(name), has_one_holder_(has_one_holder) {}
+    enum class Of : std::uint8_t { Lock, Semaphore, Items, Room };
+
+    Permits(std::ptrdiff_t count, const char* name, Of what) noexcept
+        : count_(count), name_(name), what_(what) {}
     Permits(const Permits&) = delete;
     Permits& operator=(const Permits&) = delete;
     ~Permits();
 
     [[nodiscard]] std::ptrdiff_t count() const noexcept { return count_; }
+    [[nodiscard]] Of what() const noexcept { return what_; }
     // A permit is free only while every waiter is paused, so this overtakes nobody who could have had it.
     bool try_take() noexcept {
         if (count_ <= 0) return false;
         --count_;
-        if (has_one_holder_) holder_ = this_coroutine_key();
+        if (what_ == Of::Lock) holder_ = this_coroutine_key();
         return true;
     }
     void add(std::ptrdiff_t change) noexcept {
@@ -65,7 +68,7 @@ private:
 
     std::ptrdiff_t count_;
     const char* name_;
-    bool has_one_holder_;
+    Of what_;
     CoroutineKey holder_;
     std::int64_t last_place_ = 0;
     List<Claim> waiting_;
@@ -83,7 +86,7 @@ public:
     explicit Claim(Permits& permits) noexcept
         : permits_(&permits),
           name_(permits.name_),
-          coroutine_(permits.has_one_holder_ ? this_coroutine_key() : CoroutineKey()) {}
+          coroutine_(permits.what_ == Permits::Of::Lock ? this_coroutine_key() : CoroutineKey()) {}
     ~Claim() {
         if (state_ != State::Idle) give_back();
     }

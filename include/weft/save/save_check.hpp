@@ -3,8 +3,6 @@
 #include <weft/owner.hpp>
 #include <weft/save/progress.hpp>
 
-#include <map>
-
 namespace weft {
 
 /// Options for `check_saves()`.
@@ -21,10 +19,13 @@ struct SaveCheckOptions {
     bool endless = false;
     /// The game saves `Scheduler::clocks()`, and sets them when it loads.
     bool saves_clocks = false;
+    /// A save of an older build to begin from: the text of a Progresses, or of a single script's Progress.
+    /// The world is then the one that was saved with it, and frames count from there.
+    std::string from{};
+    /// Runs before the scripts start, each time, for the calls of `rename()`, `forget()` and `added()`. A
+    /// single script has the name "".
+    std::function<void(Progresses&)> patch{};
 };
-
-/// The saves of a game's scripts, by any names.
-using Progresses = std::map<std::string, Progress, std::less<>>;
 
 /// What a game saves by itself, in a form that `check_saves()` can copy and compare.
 template <class World>

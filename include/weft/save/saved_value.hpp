@@ -2,6 +2,7 @@
 
 // Turns the values of steps into text, and back.
 
+#include <weft/save/plain_value.hpp>
 #include <weft/save/step.hpp>
 
 #ifdef JSON_NOEXCEPTION
@@ -9,13 +10,10 @@
     "weft: saved scripts need nlohmann/json's exceptions, or a value that does not fit would end the program."
 #endif
 
-#include <nlohmann/json.hpp>
+#include <nlohmann/json_fwd.hpp>
 
 #include <charconv>
-#include <limits>
 #include <optional>
-#include <ranges>
-#include <variant>
 
 namespace weft::detail::save {
 
@@ -53,56 +51,75 @@ concept SmartPointer = requires {
 template <class T>
 struct ComparesByValue : std::bool_constant<std::equality_comparable<T> && !SmartPointer<T>> {};
 
+// Only a type of the game's own needs all of nlohmann/json, so that is not named before one comes.
+template <class T>
+using Json = std::enable_if_t<sizeof(T) != 0, nlohmann::json>;
+
 template <class T>
 struct Conversion {
-    static constexpr bool exists =
-        std::is_constructible_v<nlohmann::json, const T&> && requires(const nlohmann::json& saved) {
-        saved.get<T>();
+    static constexpr bool lacks_json = !requires { sizeof(Json<T>); };
+    static constexpr bool exists = requires(const Json<T>& saved) {
+        requires !lacks_json;
+        requires std::is_constructible_v < Json<T>,
+        const T& > ;
+        saved.template get<T>();
     };
 
-    static nlohmann::json write(const T& value) { return nlohmann::json(value); }
-    static T read(const nlohmann::json& saved) {
-        if constexpr (std::is_integral_v<T>) {
-            // To convert one that is too large would be undefined.
-            constexpr double most = static_cast<double>((std::numeric_limits<T>::max)());
-            if (saved.is_number_float() &&
-                !(saved >= static_cast<double>((std::numeric_limits<T>::min)()) && saved < most + 1)) {
-                throw std::out_of_range("the number is out of range");
-            }
-        }
-        return saved.get<T>();
+    // Throws if JSON cannot hold it.
+    static std::string write(const T& value) {
+        const Json<T> written(value);
+        std::string text = written.dump();
+        if (Json<T>::parse(text) != written)
+            throw std::invalid_argument("JSON cannot hold NaN, infinity or binary data");
+        return text;
     }
+    static T read(std::string_view text) { return Json<T>::parse(text).template get<T>(); }
+};
+
+template <class T>
+requires Plain<T>::value struct Conversion<T> {
+    static constexpr bool lacks_json = false;
+    static constexpr bool exists = true;
+
+    static std::string write(const T& value) { return Plain<T>::write(value).text(); }
+    static T read(std::string_view text) { return Plain<T>::read(Tree::parse(text)); }
 };
 
 // What with_timeout() and call() give: an array that is empty, or has the value.
 template <class T>
-struct Conversion<std::optional<T>> {
-    static constexpr bool exists = Conversion<T>::exists;
-
-    static nlohmann::json write(const std::optional<T>& value) {
-        nlohmann::json array = nlohmann::json::array();
-        if (value) array.push_back(Conversion<T>::write(*value));
-        return array;
+struct Conversion<std::optional<T>> : Conversion<T> {
+    static std::string write(const std::optional<T>& value) {
+        return value ? '[' + Conversion<T>::write(*value) + ']' : "[]";
     }
-    static std::optional<T> read(const nlohmann::json& saved) {
-        if (!saved.is_array() || saved.size() > 1) throw std::invalid_argument("it was not an optional");
-        return saved.empty() ? std::optional<T>()
-                             : std::optional<T>(std::in_place, Conversion<T>::read(saved[0]));
+    static std::optional<T> read(std::string_view text) {
+        const Tree saved = Tree::parse(text);
+        if (saved.shape != Tree::Shape::Array || saved.items.size() > 1)
+            throw std::invalid_argument("it was not an optional");
+        return saved.items.empty()
+                   ? std::optional<T>()
+                   : std::optional<T>(std::in_place, Conversion<T>::read(saved.items[0].text()));
     }
 };
 
 template <class T>
 concept Savable = holds_throughout<OwnsItsData, T>() && Conversion<T>::exists;
 
+// It gives one error for each type, however many functions ask.
 template <class T>
 constexpr void require_savable() noexcept {
+    constexpr bool owns = holds_throughout<OwnsItsData, T>();
     static_assert(
-        holds_throughout<OwnsItsData, T>(),
+        owns,
         "weft: a step cannot give a view or a pointer, since what it refers to is not saved. Give a "
         "std::string, a container, or an id.");
-    static_assert(!holds_throughout<OwnsItsData, T>() || Conversion<T>::exists,
-                  "weft: this value cannot be saved. Give its type a to_json() and a from_json(), as "
-                  "nlohmann/json describes.");
+    if constexpr (owns) {
+        static_assert(!Conversion<T>::lacks_json,
+                      "weft: to save a type of your own, include <nlohmann/json.hpp>, and give it a "
+                      "to_json() and a from_json().");
+        static_assert(Conversion<T>::lacks_json || Conversion<T>::exists,
+                      "weft: this value cannot be saved. Give its type a to_json() and a from_json(), as "
+                      "nlohmann/json describes.");
+    }
 }
 
 // Most values are these, and they need no JSON parser.
@@ -112,31 +129,24 @@ concept WholeNumber = std::integral<T> && !std::same_as<T, bool> && requires(cha
     std::from_chars(text, text, number);
 };
 
-// Gives null, or why the value would not come back from `text` as it is.
-template <class T>
-const char* write_and_read_back(const T& value, std::string& text) {
-    const nlohmann::json written = Conversion<T>::write(value);
-    text = written.dump();
-    const nlohmann::json parsed = nlohmann::json::parse(text);
-    if (parsed != written) return "JSON cannot hold NaN, infinity or binary data";
-    const T back = Conversion<T>::read(parsed);
-    if constexpr (holds_throughout<ComparesByValue, T>()) {
-        if (!(back == value)) return "it would come back as another value";
-    }
-    return nullptr;
-}
-
 template <class T>
 std::string write_value(const Step& step, const T& value) {
     if constexpr (WholeNumber<T>) {
         return std::to_string(value);
     } else if constexpr (std::same_as<T, bool>) {
         return value ? "true" : "false";
+    } else if constexpr (!Savable<T>) {
+        require_savable<T>();
+        return {};
     } else {
         std::string text;
         std::string fault;
         try {
-            if (const char* why = write_and_read_back(value, text)) fault = why;
+            text = Conversion<T>::write(value);
+            const T back = Conversion<T>::read(text);
+            if constexpr (holds_throughout<ComparesByValue, T>()) {
+                if (!(back == value)) fault = "it would come back as another value";
+            }
         } catch (const std::bad_alloc&) {
             throw;
         } catch (const std::exception& error) {
@@ -160,8 +170,10 @@ T read_value(const Step& step, std::string_view text) {
     std::optional<T> value;
     std::string again;
     try {
-        value.emplace(Conversion<T>::read(nlohmann::json::parse(text)));
-        again = Conversion<T>::write(*value).dump();
+        if constexpr (Savable<T>) {
+            value.emplace(Conversion<T>::read(text));
+            again = Conversion<T>::write(*value);
+        }
     } catch (const std::exception& error) {
         step.refuse_saved(error.what());
     }
@@ -191,6 +203,10 @@ R run_step(const auto& take, const F& function) {
         }
         return std::move(*value);
     }
+}
+
+inline auto named_wait(std::string_view name) noexcept {
+    return [name](Step::Kind /*kind*/, const Step::Body& body) { Step::take(name, Step::Kind::Wait, body); };
 }
 
 inline auto named(std::string_view name) noexcept {

@@ -3,8 +3,10 @@
 // What lies beneath Progress and its steps. Values cross it as text, so a game may have any nlohmann/json.
 
 #include <weft/detail/escort.hpp>
+#include <weft/detail/function_ref.hpp>
 #include <weft/detail/list.hpp>
 #include <weft/errors.hpp>
+#include <weft/tween.hpp>
 
 #include <functional>
 #include <string>
@@ -19,15 +21,30 @@ public:
     using Error::Error;
 };
 
+class Progresses;
+
 namespace detail::save {
 
+// The Progresses that a Progress is in, if that is known.
+using GameRef = std::weak_ptr<const Progresses*>;
+
+struct Inside;
 struct Entry;
 struct Node;
 struct Script;
+struct Sweep;
 class Walker;
 
 // Which of the coroutines in a step one is. See strand.hpp.
 using Strand = std::uint64_t;
+
+// How many coroutines one had started in its step when it next took a step, or began a combinator. The
+// children in between share it. If a patch has changed that number, their strands no longer say which is
+// which.
+struct Census {
+    std::uint32_t starts = 0;    // 0 until then
+    std::uint32_t expected = 0;  // by a save, if that relies on one of those strands
+};
 
 // Where in a script one coroutine is.
 struct Place {
@@ -41,6 +58,7 @@ struct Place {
     std::uint64_t births = 0;
     std::uint64_t last_arms = 0;
     std::uint64_t arm = 0;
+    std::shared_ptr<Census> census{};  // of its children since its last step
 };
 
 enum class Outcome : std::uint8_t { Value, Error, Break };
@@ -50,7 +68,8 @@ enum class Outcome : std::uint8_t { Value, Error, Break };
 class Step {
 public:
     enum class Kind : std::uint8_t {
-        Void,    // Loading may pass over it.
+        Wait,    // Loading may pass over it.
+        Void,    // The same, but that is reported.
         Valued,  // It may not.
         Fact,    // of remember(), which may be added to the past
     };
@@ -58,7 +77,7 @@ public:
 
     static void take(std::string_view name, Kind kind, const Body& body);
     // The outermost. If the script has been run before, it is replaced with a copy.
-    static void run_script(std::shared_ptr<Script>& script, const Body& body);
+    static void run_script(std::shared_ptr<Script>& script, const Body& body, const GameRef& game);
 
     Step(const Step&) = delete;
     Step& operator=(const Step&) = delete;
@@ -71,21 +90,47 @@ public:
     [[nodiscard]] bool may_lack_value() const noexcept;
     // Whether it is recorded, and the coroutine has not been stopped since it began.
     [[nodiscard]] bool goes_on() const noexcept;
-    [[nodiscard]] bool is_catching_up() const noexcept;
+    // Whether it was unfinished in the save, and has not waited yet.
+    [[nodiscard]] bool is_resumed() const noexcept { return is_resumed_; }
+    // Whether it is a tween that ended with its value taken.
+    [[nodiscard]] bool has_saved_false() const noexcept { return saved_value_ == "false"; }
+    // Whether a script has sent to this channel while they were catching up, so that an item may be there
+    // again.
+    [[nodiscard]] bool may_have_resent(const void* channel) const noexcept;
     void finish(std::string_view value = {}) { conclude(Outcome::Value, value); }
 
-    // What it keeps while it is unfinished, such as the state of a repeat. Empty if there is none.
-    [[nodiscard]] std::string_view state() const noexcept;
+    // What it keeps while it is unfinished, such as the state of a repeat.
     void keep_state(std::string_view state);
     // Forgets the steps inside it.
     void begin_turn();
     // The values that its wait had been handed.
     [[nodiscard]] std::vector<std::string_view> handed() const;
+    // Its state, if it is resumed. Refuses the save if that has none.
+    [[nodiscard]] std::optional<std::string_view> resumed_state() const;
 
-    // Calls `each` with every fraction that over() would give. The state of a tween is saved as
-    // `[]` once it has lost its claim.
-    void run_over(ClockId clock, double seconds, const std::function<void(double)>& each,
-                  SourceLocation where, bool is_tween = false);
+    // Calls `each` with every fraction that over() would give.
+    void run_over(ClockId clock, double seconds, FunctionRef<void(double)> each, SourceLocation where);
+
+    // The start of a saved tween in the scheduler's array, which writes most of its fractions.
+    struct Paced {
+        // Gives the next fraction, or 1 once the time is up.
+        double advance() noexcept;
+
+        Pace pace;
+        Sweep* sweep;
+    };
+    struct Tween {
+        const void* value;
+        std::size_t size;
+        bool can_have_holes;
+        bool is_lost;
+        TweenPoll::Ask ask;
+        Paced& step;  // the start of `step_size` bytes
+        std::size_t step_size;
+        FunctionRef<void(double, bool is_whole)> write;
+    };
+    // Gives whether it has kept all of its value. Its state is saved as `[]` once it has lost that.
+    bool run_tween(ClockId clock, double seconds, const Tween& tween, SourceLocation where);
 
     [[noreturn]] void refuse_to_keep(std::string_view why) const;
     [[noreturn]] void refuse_saved(std::string_view why) const;
@@ -100,9 +145,16 @@ private:
     explicit Step(std::string_view name, Kind kind) noexcept : name_(name), kind_(kind) {}
 
     void begin(Walker& walker);
-    void replay(Entry& entry);
     void enter(Walker& walker, Entry& entry);
     void conclude(Outcome outcome, std::string_view value);
+    void sweep(ClockId clock, double seconds, FunctionRef<void(double)> each, const Tween* tween,
+               SourceLocation where);
+
+    // For a script that is catching up. These are in replay/steps.cpp.
+    [[nodiscard]] bool is_catching_up() const noexcept;
+    bool come_to_turn(Walker& walker, std::string& name);
+    void replay(Entry& entry);
+    bool may_conclude(Outcome outcome) const;
     void wait_until_live(std::string_view note) const;
     [[nodiscard]] std::string path() const;
 
@@ -131,6 +183,7 @@ struct Due : Link<Due> {
     Waker waker;
     bool has_waker = true;
     bool is_pulsed = false;
+    const FunctionRef<void()>* prepare = nullptr;  // is called when catching up is over
 };
 
 // The wait of a step. It keeps the time that its wait has left, or that it has ended, and what it was handed.
@@ -139,8 +192,10 @@ public:
     // Adds each value that has been handed over, and a newline after it.
     using Peek = std::function<void(std::string&)>;
 
-    // A wait that `gives_back` leaves what it was handed to its source if it is stopped, as a channel's does.
-    SavedWait(Step& step, WaitRef wait, const Peek* peek = nullptr, bool gives_back = false) noexcept;
+    // For a channel's wait, `give_back` puts back what it had been handed in the save, once catching up is
+    // over. Such a wait leaves that to the channel if it is stopped.
+    SavedWait(Step& step, WaitRef wait, const Peek* peek = nullptr,
+              const FunctionRef<void()>* give_back = nullptr);
     SavedWait(const SavedWait&) = delete;
     SavedWait& operator=(const SavedWait&) = delete;
     ~SavedWait();

@@ -11,8 +11,13 @@ namespace weft {
 
 namespace detail::save {
 
+// Without nlohmann/json there is no telling, and the step then asks for that.
+template <class T>
+concept MayBeSavable = Savable<T> ||(holds_throughout<OwnsItsData, T>() && Conversion<T>::lacks_json);
+
 template <class Source>
-concept GivesValues = Receivable<Source> && Savable<decltype(std::declval<Source&>().as_receiver().take())>;
+concept GivesValues =
+    Receivable<Source> && MayBeSavable<decltype(std::declval<Source&>().as_receiver().take())>;
 
 template <class Source>
 concept IsQueue = requires(Source& source) {
@@ -26,86 +31,52 @@ WaitEnd wait_in_step(Step& step, W& thing, SourceLocation where) {
     return suspend_unless_stopped(saved, where);
 }
 
-// Gives a receiver what its step had been handed. A channel's item goes back into the channel, and leaves it
-// again if the load fails.
+// A send outside steps is made again while its script catches up. Gives whether the receiver has been granted
+// such a repeat of the item that its step had got, which `text` stands for.
 template <class Receiver>
-class Handed {
-public:
-    Handed(const Step& step, Receiver& receiver) : step_(step), receiver_(receiver) {
-        for (const std::string_view text : step.handed()) {
-            receiver.hand(read_value<Item>(step, text));
-            if constexpr (is_queue) {
-                text_ = text;
-                duplicate_.saved = this;
-                duplicate_.is_same = [](const void* saved, const void* item) {
-                    const auto& self = *static_cast<const Handed*>(saved);
-                    return write_value(self.step_, *static_cast<const Item*>(item)) == self.text_;
-                };
-                if (!duplicate_.linked()) receiver.expect(duplicate_);
-            }
-        }
-    }
-    Handed(const Handed&) = delete;
-    Handed& operator=(const Handed&) = delete;
-    ~Handed() {
-        if constexpr (is_queue) {
-            if (!text_.empty() && step_.is_catching_up() && receiver_.granted_item())
-                static_cast<void>(receiver_.take());
-        }
-    }
-
-private:
-    using Item = typename Receiver::Item;
-    static constexpr bool is_queue = requires(Receiver & receiver) { receiver.granted_item(); };
-
-    const Step& step_;
-    Receiver& receiver_;
-    std::string text_;
-    ChannelTurns::Duplicate duplicate_;
-};
+bool finds_repeat(const Step& step, Receiver& receiver, std::string_view text) {
+    bool is_same = false;
+    if (step.may_have_resent(receiver.channel()) && receiver.ready())
+        receiver.for_each_handed([&](const auto& item) { is_same = write_value(step, item) == text; });
+    return is_same;
+}
 
 template <class Source>
 auto receive_in_step(Step& step, Source& source, SourceLocation where) {
     auto receiver = source.as_receiver();
     using Item = typename decltype(receiver)::Item;
-    if constexpr (IsQueue<Source>) {
-        if (step.goes_on()) receiver.leave_item_to_step();
-    }
-    Handed handed(step, receiver);
     const SavedWait::Peek peek = [&](std::string& values) {
         receiver.for_each_handed([&](const Item& item) { values.append(write_value(step, item)) += '\n'; });
     };
-    SavedWait saved(step, receiver, &peek, IsQueue<Source>);
-    suspend_on(saved, where);
+    if constexpr (IsQueue<Source>) {
+        if (step.goes_on()) receiver.leave_item_to_step();
+        std::optional<Item> item;
+        const std::vector<std::string_view> handed = step.handed();
+        if (!handed.empty()) item.emplace(read_value<Item>(step, handed[0]));
+        const auto hand_back = [&] {
+            if (item && !finds_repeat(step, receiver, handed[0])) receiver.hand(std::move(*item));
+        };
+        const FunctionRef<void()> give_back = hand_back;
+        SavedWait saved(step, receiver, &peek, &give_back);
+        suspend_on(saved, where);
+    } else {
+        for (const std::string_view text : step.handed()) receiver.hand(read_value<Item>(step, text));
+        SavedWait saved(step, receiver, &peek);
+        suspend_on(saved, where);
+    }
     return receiver.take();
 }
 
-// A send outside steps happens again while a script catches up. The finished step that had received that item
-// takes it again.
-template <class Source>
-struct Resent {
-    explicit Resent(Source& /*source*/) noexcept {}
-    static void settle(const Step& /*step*/) noexcept {}
-};
-template <IsQueue Source>
-struct Resent<Source> {
-    explicit Resent(Source& given) : source(given) {
-        if (const Escort* escort = this_escort(); escort != nullptr && escort->is_replaying())
-            source.as_receiver().expect_again(expectation);
-    }
-    void settle(const Step& step) {
-        if (!expectation) return;
-        const bool is_there = expectation->linked();
-        expectation.reset();
-        if (!is_there || !step.is_over() || step.may_lack_value()) return;
-        auto receiver = source.as_receiver();
-        const auto* item = receiver.item_sent_again();
-        if (item != nullptr && '[' + write_value(step, *item) + ']' == step.saved_value() && receiver.ready())
-            static_cast<void>(receiver.take());
+template <class T, class Whole>
+struct SavedTweenStep {
+    bool operator()() {
+        const double fraction = paced.advance();
+        if (fraction != 1) write_step<T>(paced.pace, *curve, fraction);
+        return fraction == 1;
     }
 
-    Source& source;
-    std::optional<ChannelTurns::Expectation> expectation;
+    Step::Paced paced;
+    Whole* curve;
 };
 
 // In version 1, the step of a Signal gave no value, and saved none.
@@ -156,7 +127,7 @@ requires(!Yieldable<F>) auto step(std::string_view name, F&& function) {
 template <Yieldable W>
 requires(!detail::save::GivesValues<std::remove_reference_t<W>>) void step(
     std::string_view name, W&& wait, SourceLocation where = SourceLocation::current()) {
-    detail::save::run_step(detail::save::named(name), [&]([[maybe_unused]] detail::save::Step& step) {
+    detail::save::run_step(detail::save::named_wait(name), [&]([[maybe_unused]] detail::save::Step& step) {
         if constexpr (SingleWait<W>) {
             if (detail::save::wait_in_step(step, wait, where) == WaitEnd::Stopped) throw_stop();
         } else {
@@ -172,10 +143,17 @@ auto step(std::string_view name, Source& source, SourceLocation where = SourceLo
     namespace save = detail::save;
     using Value = decltype(source.as_receiver().take());
     std::optional<Value> value;
-    save::Resent<Source> resent(source);
+    save::require_savable<Value>();
     save::Step::take(name, save::Step::Kind::Valued, [&](save::Step& step) {
-        resent.settle(step);
-        if (step.is_over()) return static_cast<void>(value.emplace(save::read_received<Value>(step)));
+        if (step.is_over()) {
+            value.emplace(save::read_received<Value>(step));
+            if constexpr (save::IsQueue<Source>) {
+                auto receiver = source.as_receiver();
+                if (*value && save::finds_repeat(step, receiver, save::write_value(step, **value)))
+                    static_cast<void>(receiver.take());
+            }
+            return;
+        }
         value.emplace(save::receive_in_step(step, source, where));
         if (step.goes_on()) step.finish(save::write_value(step, *value));
     });
@@ -204,32 +182,43 @@ void step_over(std::string_view name, Seconds time, F&& function, Easing easing 
     });
 }
 
-/// A step that is `tween(value, target, time, easing)`. It saves its start and its target, so T must be
-/// something that a step can give.
+/// A step that is `tween(value, target, time, easing)`. It saves its start, its target and its length, so T
+/// must be something that a step can give.
 template <ClockType Clock = GameTime, class T, std::invocable<double> Easing = double (*)(double)>
-void step_tween(std::string_view name, T& value, std::type_identity_t<T> target, Seconds time,
+bool step_tween(std::string_view name, T& value, std::type_identity_t<T> target, Seconds time,
                 Easing easing = easing::linear, SourceLocation where = SourceLocation::current()) {
     namespace save = detail::save;
     save::require_savable<T>();
-    save::run_step(save::named(name), [&](save::Step& step) {
-        // It is empty once a newer tween has taken the value over.
-        std::vector<T> ends{value, target};
-        if (!step.state().empty()) {
-            ends = save::read_value<std::vector<T>>(step, step.state());
-            if (!ends.empty() && ends.size() != 2) step.refuse_saved("it was not a tween");
-        } else {
-            detail::check_ends(ends[0], ends[1]);
-            if (step.goes_on()) step.keep_state(save::write_value(step, ends));
-        }
-        if (!ends.empty()) detail::claim_value(std::addressof(value), sizeof(T));
-        const Coroutine<> self = this_coroutine();
-        const auto each = [&](double t) {
-            if (ends.empty() || !detail::holds_claim(self)) return;
-            value = t == 1 ? ends[1] : Lerp<T>::between(ends[0], ends[1], detail::eased(easing, t));
-            if (t == 1) detail::drop_claim();
-        };
-        step.run_over(Clock::id, time.count, std::cref(each), where, true);
-    });
+    bool has_arrived = true;
+    if constexpr (save::Savable<T>) {
+        save::Step::take(name, save::Step::Kind::Wait, [&](save::Step& step) {
+            if (step.is_over()) return static_cast<void>(has_arrived = !step.has_saved_false());
+            // It is empty once a newer tween has taken the value over.
+            std::vector<T> ends{value, target};
+            if (const auto state = step.resumed_state()) {
+                ends = save::read_value<std::vector<T>>(step, *state);
+                if (!ends.empty() && ends.size() != 2) step.refuse_saved("it was not a tween");
+            } else {
+                detail::check_ends(ends[0], ends[1]);
+                if (step.goes_on()) step.keep_state(save::write_value(step, ends));
+            }
+            detail::Curve<T, Easing> curve{ends.empty() ? value : ends[0], ends.empty() ? value : ends[1],
+                                           std::move(easing)};
+            save::SavedTweenStep<T, decltype(curve)> each{{}, &curve};
+            const auto write = [&](double t, bool is_whole) {
+                const auto make = [&] { return t == 1 ? curve.to : curve.before_end(t); };
+                if (!is_whole) return detail::write_what_is_left<T>(make);
+                value = make();
+            };
+            has_arrived = step.run_tween(
+                Clock::id, time.count,
+                {std::addressof(value), sizeof(T), detail::CanHaveHoles<T>, ends.empty(),
+                 detail::ask_all_alike<decltype(each), detail::TweenPoll>, each.paced, sizeof(each), write},
+                where);
+            step.finish(has_arrived ? "" : "false");
+        });
+    }
+    return has_arrived;
 }
 
 /// A step that is `with_timeout(limit, function)`, and whose time limit keeps what it had left.
@@ -252,9 +241,9 @@ template <class State, std::predicate<State&> F>
 State repeat(std::string_view name, State first, F&& function) {
     namespace save = detail::save;
     return save::run_step(save::named(name), [&](save::Step& step) {
-        const bool is_loaded = !step.state().empty();
-        State state = is_loaded ? save::read_value<State>(step, step.state()) : std::move(first);
-        if (!is_loaded && step.goes_on()) step.keep_state(save::write_value(step, state));
+        const auto saved = step.resumed_state();
+        State state = saved ? save::read_value<State>(step, *saved) : std::move(first);
+        if (!saved && step.goes_on()) step.keep_state(save::write_value(step, state));
         while (std::invoke(function, state)) {
             if (!step.goes_on()) continue;
             const std::string text = save::write_value(step, state);
@@ -266,7 +255,8 @@ State repeat(std::string_view name, State first, F&& function) {
 }
 
 /// Wraps a function for a child that is no part of the save: `start_coroutine(unsaved(sparkle))`. Its steps
-/// just run, and it may outlive the step that starts it.
+/// just run, and it may outlive the step that starts it. No save reports that a load would lose it, or start
+/// its waits again.
 template <class F>
 [[nodiscard]] auto unsaved(F function) {
     return detail::save::Unsaved<F>{std::move(function)};

@@ -1,0 +1,250 @@
+#pragma once
+
+// What a Progress keeps: a tree of the unfinished steps, each with what has happened in it, and when.
+
+#include <weft/save/progress.hpp>
+
+#include <memory_resource>
+#include <set>
+#include <unordered_map>
+
+namespace weft::detail::save {
+
+constexpr std::size_t most_bytes = std::size_t{64} << 20;
+constexpr std::size_t most_depth = 256;  // of the text, and of steps
+
+// A place in the one order of all that a scheduler's scripts do. The high bits count passes, and the gaps
+// between them. The low bits count in twos, which leaves room for what a later load remembers.
+using Order = std::uint64_t;
+constexpr unsigned bits_within_pass = 16;
+constexpr Order pass_of(Order order) noexcept { return order >> bits_within_pass; }
+
+// Finished turns of one step that are alike, and evenly spaced.
+struct Turns {
+    Order first = 0;  // at which it finished
+    Order stride = 0;
+    std::uint64_t count = 1;
+    Strand by = 0;
+    Outcome outcome = Outcome::Value;
+
+    [[nodiscard]] Order order_of(std::uint64_t turn) const noexcept { return first + turn * stride; }
+};
+
+// Something that is no step, and decided which way a script went.
+struct Mark {
+    enum class Kind : std::uint8_t { Race, Ended, Stopped, Sent };
+
+    Order order = 0;
+    Strand by = 0;
+    Kind kind = Kind::Race;
+    std::uint32_t winner = 0;  // of a race; for a child, the starts of its Census
+};
+
+// What a coroutine was about to do when the save was made, beyond what the wait of a step says.
+struct Waiter {
+    Strand by = 0;
+    Turn turn{};             // if it was running, or had been woken
+    bool is_pulsed = false;  // What woke it will not come again.
+    bool is_queued = false;  // for a lock
+    TimeLeft spare{};        // from a tween that has just ended
+};
+
+// How far a step_over has come.
+struct Sweep {
+    double t = 0;          // the last that its function was given
+    bool in_turn = false;  // That function has not returned.
+    double length = -1;    // in seconds, if it is known
+    double elapsed = 0;    // when t was found
+    double rest = 0;       // what rounding has left out of that
+    double since = 0;      // the time that has passed since
+
+    // While a coroutine is in the step, more is added to `since`.
+    Coroutine<> coroutine{};
+    ClockId clock = ClockId::Game;
+    double read_at = 0;
+    bool is_tween = false;
+    std::uint64_t holes = 0;  // in a tween's claim, unless a coroutine has that
+
+    [[nodiscard]] double since_now() const;
+    [[nodiscard]] std::uint64_t holes_now() const noexcept;
+    // As the scheduler's clocks do, this loses nothing to rounding. Gives `elapsed` and `rest`.
+    [[nodiscard]] std::pair<double, double> plus(double step) const noexcept;
+};
+
+// The last turn of a step threw. If the script fails of that, the turn is unfinished after all.
+struct Failure {
+    std::shared_ptr<Node> node;
+    std::exception_ptr error;
+    Order order;
+};
+
+// The turns of one name in one step.
+struct Entry {
+    struct Turn {
+        Order order;
+        Strand by;
+    };
+
+    struct Delete {
+        void operator()(Entry* entry) const noexcept {
+            std::pmr::polymorphic_allocator<>(entry->home).delete_object(entry);
+        }
+    };
+    using Pointer = std::unique_ptr<Entry, Delete>;
+
+    Entry(std::string_view given, std::pmr::memory_resource* memory)
+        : name(given), turns(memory), home(memory) {}
+    Entry(const Entry&) = delete;
+    Entry& operator=(const Entry&) = delete;
+    ~Entry();
+
+    // If it throws, nothing has changed.
+    void add_turn(Order order, Strand by, Outcome outcome, std::string_view value);
+    void drop_last_turn() noexcept;
+    void drop_open() noexcept;
+    void drop_failure() noexcept;
+
+    // The first loaded turn, finished or not, that the script has not come to.
+    [[nodiscard]] std::optional<Turn> next() const noexcept;
+    [[nodiscard]] bool next_is_finished() const noexcept { return unread_ != 0; }
+    // Gives the outcome of that finished turn, and its value if it has one.
+    Outcome read_next(std::string& value);
+    // Only before it is run.
+    void keep_turns(std::uint64_t count) noexcept;
+    void rewind() noexcept { unread_ = done; }
+
+    std::string name;
+    std::uint64_t done = 0;
+    std::pmr::vector<Turns> turns;
+    std::pmr::memory_resource* home;
+    std::string values;  // JSON, each with a newline after it: one for each finished turn, or none at all
+    std::shared_ptr<Node> open;  // the next turn, if it has begun
+    std::unique_ptr<Failure> failure;
+    bool is_unused = false;   // It was loaded, and has not been asked for.
+    bool was_passed = false;  // Loading has passed over it since it last met it.
+
+private:
+    std::uint32_t next_value_ = 0;
+    std::size_t next_turns_ = 0;
+    std::uint64_t next_in_turns_ = 0;
+    std::uint64_t unread_ = 0;
+};
+
+struct InNode;
+struct InScript;
+
+// A turn that has begun and not finished. While it has a runner, it is in that one's list.
+struct Node : Link<Node> {
+    Node(Node* within, std::string_view given,
+         std::pmr::memory_resource* memory = std::pmr::new_delete_resource())
+        : outer(within), name(given), depth(within != nullptr ? within->depth + 1 : 0), entries(memory) {}
+    ~Node() { unlink(); }
+
+    [[nodiscard]] Entry* find(std::string_view inner) const;
+    Entry& add(std::string_view inner, std::pmr::memory_resource* memory = std::pmr::new_delete_resource());
+    void remove(const Entry& inner) noexcept;
+    void clear() noexcept;
+    void forget_index() noexcept { index_ = nullptr; }
+
+    // Whether a save would have it.
+    [[nodiscard]] bool is_current() const noexcept;
+    // Such as "fight/wave". It is empty for the script itself.
+    [[nodiscard]] std::string path() const;
+    [[nodiscard]] std::string path_to(std::string_view inner) const;
+
+    Node* outer;  // null once it is over
+    std::string name;
+    std::size_t depth;  // 1 for the script itself
+    Order began = 0;    // or, if it has turns of its own, began the last
+    Strand by = 0;
+    std::pmr::vector<Entry::Pointer> entries;  // in the order in which they were first asked for
+    std::vector<Mark> marks;
+    std::vector<Waiter> waiters;  // only until it has been loaded
+    std::string state;            // JSON
+    std::unique_ptr<Sweep> sweep;
+
+    // Its wait, as it was loaded or left. While a coroutine waits in it, `wait` has the truth.
+    std::optional<TimeLeft> time_left;
+    Turn due;
+    std::string handed;  // as Entry::values
+    SavedWait* wait = nullptr;
+
+    Walker* runner = nullptr;
+    List<Walker, InNode> children;                  // the live coroutines that were started in it
+    bool is_loaded = false;                         // and not yet entered
+    std::vector<std::pair<Order, Waiter>> stopped;  // lately, as they were just before
+    Order left_at = 0;                              // by a stop or an error, or 0
+    std::size_t marks_since_step = 0;
+
+private:
+    std::unique_ptr<std::unordered_map<std::string_view, Entry*>> index_;  // if there are many
+};
+
+class Session;
+class Saves;
+
+struct Script : Link<Script> {
+    explicit Script(std::shared_ptr<Node> given = std::make_shared<Node>(nullptr, ""))
+        : top(std::move(given)) {
+        top->add("", top->entries.get_allocator().resource());
+    }
+    ~Script() { unlink(); }
+
+    [[nodiscard]] Entry& root() const noexcept { return *top->entries.front(); }
+    // What the patch has said of the step at this path, or of one around it.
+    [[nodiscard]] std::optional<Added> how_added(std::string_view path) const;
+    [[nodiscard]] bool is_running() const noexcept { return top->runner != nullptr; }
+    // It changes nothing that it would save meanwhile, except after keep_original().
+    [[nodiscard]] bool is_catching_up() const noexcept { return session != nullptr || !refusal.empty(); }
+
+    std::shared_ptr<Node> top;  // Its only step is the script itself.
+    bool by_name = false;
+    bool was_running = false;    // when it was saved
+    bool has_lost_some = false;  // when it was saved: see losses.hpp
+    std::string edits;  // the calls of rename() and forget() that it has had, each with a newline after it
+    std::map<std::string, Added, std::less<>> added;
+    Order last_step = 0;
+    Order last_loaded = 0;
+    Order stopped_at = 0;
+    std::vector<std::string> forgotten_unused;  // those that were in steps which have finished since
+    std::vector<std::string> passed_over;
+
+    std::shared_ptr<Saves> saves;     // from when it is run
+    List<Walker, InScript> children;  // every live coroutine that it has started
+
+    // While it is being loaded.
+    Session* session = nullptr;
+    std::size_t awaited_steps = 0;
+    bool has_guessed_a_race = false;
+    bool has_dropped_a_race = false;
+    std::set<std::string> passed_over_once;
+    std::vector<std::string>
+        left_out;              // the steps with functions among those, which the patch has not spoken of
+    std::string came_instead;  // the first step that was passed over since it last met one
+    std::string original;
+    std::string refusal;
+};
+
+struct Inside {
+    // Null until it is needed.
+    static Script* of(const Progress& progress) noexcept { return progress.script_.get(); }
+};
+
+// The turn of that name that a save would have as unfinished, or null.
+inline Node* unfinished(const Entry& entry) noexcept {
+    return entry.open != nullptr && entry.open->left_at == 0 ? entry.open.get() : nullptr;
+}
+
+// Calls `visit(node, entry)` for each entry in and beneath `node`, and goes into those for which it gives
+// true.
+template <class Visit>
+void for_each_entry(Node& node, const Visit& visit) {
+    for (const Entry::Pointer& entry : node.entries) {
+        if (visit(node, *entry) && entry->open != nullptr) for_each_entry(*entry->open, visit);
+    }
+}
+
+void list_unused(Node& node, std::vector<std::string>& paths);
+[[nodiscard]] std::vector<std::string> positions_of(const Script& script);
+
+}  // namespace weft::detail::save

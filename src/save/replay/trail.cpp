@@ -1,0 +1,125 @@
+#include "save/replay/trail.hpp"
+
+#include "save/record/strand.hpp"
+
+#include <algorithm>
+
+namespace weft::detail::save {
+
+void Trail::expect(Script& script, Node& node, Entry& entry) {
+    const std::optional<Entry::Turn> turn = entry.next();
+    if (!turn) return;
+    events_.emplace(turn->order, Event{turn->order, turn->by, &script, &node, &entry, {}});
+    ++script.awaited_steps;
+}
+
+void Trail::note_waiters(const Node& node) {
+    for (const Waiter& waiter : node.waiters) followers_[key_of(node, waiter.by)].waiter = &waiter;
+    const auto note = [&](Order order, Strand by) {
+        for (bool goes_on = true; goes_on; goes_on = std::exchange(by, starter_of(by)) != 0) {
+            const auto found = followers_.find(key_of(node, by));
+            if (found != followers_.end()) found->second.last = std::max(found->second.last, order);
+        }
+    };
+    for (const Mark& mark : node.marks)
+        note(mark.order,
+             mark.kind == Mark::Kind::Race || mark.kind == Mark::Kind::Sent ? mark.by : starter_of(mark.by));
+    for (const Entry::Pointer& entry : node.entries) {
+        for (const Turns& turns : entry->turns) note(turns.order_of(turns.count - 1), turns.by);
+        if (entry->open != nullptr) note(entry->open->began, entry->open->by);
+    }
+}
+
+void Trail::expect_inside(Script& script, Node& node) {
+    if (!node.waiters.empty()) note_waiters(node);
+    for (const Entry::Pointer& entry : node.entries) expect(script, node, *entry);
+    for (auto mark = node.marks.rbegin(); mark != node.marks.rend(); ++mark) {
+        events_.emplace(mark->order, Event{mark->order, mark->by, &script, &node, nullptr, *mark});
+        if (mark->kind == Mark::Kind::Race)
+            followers_[key_of(node, mark->by)].winners.push_back(mark->winner);
+    }
+}
+
+const Event* Trail::next(const Session& session) noexcept {
+    while (!events_.empty()) {
+        const Event& event = events_.begin()->second;
+        if (event.script->session == &session && event.script->refusal.empty()) return &event;
+        events_.erase(events_.begin());
+    }
+    return nullptr;
+}
+
+void Trail::drop_next() noexcept {
+    const Event& event = events_.begin()->second;
+    if (event.entry == nullptr && event.mark.kind == Mark::Kind::Race)
+        followers_.find(key_of(*event.node, event.by))->second.winners.pop_back();
+    events_.erase(events_.begin());
+}
+
+void Trail::drop_turn(const Entry& entry, Order order) noexcept {
+    auto at = events_.lower_bound(order);
+    while (at->second.entry != &entry) ++at;
+    --at->second.script->awaited_steps;
+    events_.erase(at);
+}
+
+void Trail::split_off(const Script& script, Trail& other) {
+    other.followers_ = followers_;
+    for (auto next = events_.begin(); next != events_.end();) {
+        const auto event = next++;
+        if (event->second.script == &script)
+            other.events_.insert(other.events_.end(), events_.extract(event));
+    }
+}
+
+bool Trail::take_send(const Node& node, Strand strand) noexcept {
+    const auto found = followers_.find(key_of(node, strand));
+    return found != followers_.end() && found->second.sends != 0 && found->second.sends-- != 0;
+}
+
+void Trail::note_start(const Node& node, Strand strand, Walker& walker) {
+    Follower& follower = followers_[key_of(node, strand)];
+    follower.walker = &walker;
+    follower.status = Status::Running;
+}
+
+void Trail::note_end(const Node& node, Strand strand, Status status) noexcept {
+    const auto found = followers_.find(key_of(node, strand));
+    if (found == followers_.end()) return;
+    found->second.walker = nullptr;
+    found->second.status = status;
+}
+
+const Trail::Follower* Trail::find(const Node& node, Strand strand) const noexcept {
+    const auto found = followers_.find(key_of(node, strand));
+    return found != followers_.end() ? &found->second : nullptr;
+}
+
+Walker* Trail::walker_of(const Node& node, Strand strand) const noexcept {
+    if (strand == 0) return node.runner;
+    const Follower* follower = find(node, strand);
+    return follower != nullptr ? follower->walker : nullptr;
+}
+
+bool Trail::has_ended(const Node& node, Strand strand) const noexcept {
+    const Follower* follower = find(node, strand);
+    return follower != nullptr && follower->status != Status::Running;
+}
+
+bool Trail::was_stopped(const Node& node, Strand strand) const noexcept {
+    const Follower* follower = find(node, strand);
+    return follower != nullptr && follower->status == Status::Stopped;
+}
+
+std::optional<std::size_t> Trail::next_winner(const Node& node, Strand strand) const noexcept {
+    const Follower* follower = find(node, strand);
+    if (follower == nullptr || follower->winners.empty()) return std::nullopt;
+    return follower->winners.back();
+}
+
+const Waiter* Trail::waiter_after(const Node& node, Strand strand, Order order) const noexcept {
+    const Follower* follower = find(node, strand);
+    return follower != nullptr && follower->last <= order ? follower->waiter : nullptr;
+}
+
+}  // namespace weft::detail::save
