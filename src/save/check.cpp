@@ -63,6 +63,9 @@ public:
             for (const auto& [name, text] : *from.saves) saves_.emplace(name, Progress::from_json(text));
         }
         if (options.patch) options.patch(saves_);
+        if (game.is_one_script && saves_.size() > saves_.count(""))
+            throw UsageError(
+                "weft: check_saves() has one script, whose name is \"\": write saves[\"\"] in its patch.");
         if (sets_clocks) scheduler_.set_clocks(from.clocks);
         if (options.before_frame) options.before_frame(frames_, scheduler_, owner_);
         started_ = game.start(world_.get(), scheduler_, owner_, saves_);
@@ -197,6 +200,11 @@ public:
             if (now.frames >= last_frame || (now.is_done && play.is_idle())) break;
         }
         if (played_.back().is_done || options.endless) return;
+        if (played_.back().setting.running_scripts == 0) {
+            throw SaveError("weft: check_saves() has not seen the end: a script is unfinished" +
+                            in_steps(played_.back().positions) +
+                            ", and has been stopped or never run. Have the game run it, or set endless.");
+        }
         throw SaveError("weft: check_saves() has not seen the end: a script is still running in " +
                         place_of(played_.back()) +
                         ". Raise most_frames, give it the input that it waits for, or set endless.");

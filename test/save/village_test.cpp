@@ -154,3 +154,47 @@ BOOST_AUTO_TEST_CASE(a_town_plays_on_the_same_from_every_save_and_after_a_patch)
         }
     }
 }
+
+BOOST_AUTO_TEST_CASE(a_room_may_be_entered_in_a_pause_and_again_while_its_lock_is_taken) {
+    struct Inn {
+        struct Baker : Behaviour {
+            explicit Baker(Inn& of) : inn(of) {}
+            void start() override {
+                inn.saves["baker"].run([this] { inn.say(1); });
+            }
+            Inn& inn;
+        };
+
+        // The first number is the frame, and the rest are what was said, and when.
+        Inn(std::vector<int>& world, Scheduler& scheduler, Progresses& progresses)
+            : log(world), saves(progresses), home(scheduler), hero(scheduler), level(scheduler) {
+            const Loading loading(scheduler);
+            hero.start_coroutine([this] { saves["hero"].run([this] { step("walk", 8), say(2); }); });
+            set_scene();
+        }
+        void input(std::size_t /*frames*/) { ++log[0], set_scene(); }
+        void set_scene() {
+            log[0] < 4 ? level.pause() : level.resume();
+            const bool is_inside = (log[0] >= 2 && log[0] < 7) || log[0] >= 11;
+            if (!is_inside) return baker.reset();
+            if (baker) return;
+            baker = home.create<Baker>(*this);
+            baker->set_parent(level);
+        }
+        void say(int who) {
+            const std::scoped_lock mine(box);
+            step("show", [&] { log.insert(log.end(), {who, log[0]}); });
+            step("read", 10);
+            step("hide", [&] { log.insert(log.end(), {-who, log[0]}); });
+        }
+
+        std::vector<int>& log;
+        Progresses& saves;
+        Scheduler& home;
+        Mutex box;
+        Owner hero;
+        Owner level;
+        BehaviourPtr<Baker> baker;
+    };
+    BOOST_TEST(check_saves<Inn>(std::vector{0}, {.most_frames = 40}) > 40U);
+}

@@ -44,12 +44,14 @@ struct CheckedGame {
     std::function<std::shared_ptr<void>(const void*)> copy;
     std::function<bool(const void*, const void*)> equal;
     std::function<Started(void* world, Scheduler&, Owner&, Progresses&)> start;
+    bool is_one_script;
 };
 
 std::size_t check_saves(const void* world, const CheckedGame& game, const SaveCheckOptions& options);
 
 template <class World>
-std::size_t check_world(const World& world, const auto& start, const SaveCheckOptions& options) {
+std::size_t check_world(const World& world, const auto& start, const SaveCheckOptions& options,
+                        bool is_one_script) {
     const CheckedGame game{
         [](const void* from) { return std::shared_ptr<World>(new World(*static_cast<const World*>(from))); },
         [](const void* a, const void* b) {
@@ -58,6 +60,7 @@ std::size_t check_world(const World& world, const auto& start, const SaveCheckOp
         [&start](void* in, Scheduler& scheduler, Owner& owner, Progresses& saves) {
             return start(*static_cast<World*>(in), scheduler, owner, saves);
         },
+        is_one_script,
     };
     return check_saves(&world, game, options);
 }
@@ -78,7 +81,7 @@ std::size_t check_saves(const World& world, Script script, const SaveCheckOption
             [&script, &in, &progress = saves[""]] { progress.run([&] { std::invoke(script, in); }); });
         return detail::save::CheckedGame::Started();
     };
-    return detail::save::check_world(world, start, options);
+    return detail::save::check_world(world, start, options, true);
 }
 
 /// The same for a whole game: `check_saves<Village>(World())`.
@@ -99,7 +102,7 @@ requires std::constructible_from<Game, World&, Scheduler&, Progresses&> std::siz
         if constexpr (requires { game->store(); }) started.store = [made = game.get()] { made->store(); };
         return started;
     };
-    return detail::save::check_world(world, start, options);
+    return detail::save::check_world(world, start, options, false);
 }
 
 }  // namespace weft

@@ -205,6 +205,9 @@ struct Script : Link<Script> {
     std::map<std::string, Added, std::less<>> added;
     Order last_step = 0;
     Order last_loaded = 0;
+    // When it was last run again after a stop, or had to queue for a lock. It catches up no earlier than
+    // that.
+    Order resumed = 0;
     Order stopped_at = 0;
     std::vector<std::string> forgotten_unused;  // those that were in steps which have finished since
     std::vector<std::string> passed_over;

@@ -135,6 +135,8 @@ void Step::run_script(std::shared_ptr<Script>& kept, const Body& body, const Gam
     Run run(script);
     report_saved_loss(*script);
     look_for_forgotten_scripts(*script->saves, game);
+    // A Loading calls start() early only so that saved scripts catch up.
+    if (script->root().open == nullptr && script->root().done == 0) wait_for_start_of_behaviour();
     try {
         run.catch_up();
         take("", Kind::Valued, body);

@@ -65,7 +65,7 @@ bool Session::takes_next_race(const Walker& walker) noexcept {
 }
 
 void Session::note_met(Script& script, const Entry& entry, Order order) noexcept {
-    trail.drop_turn(entry, order);
+    trail.drop_turn(entry);
     script.came_instead.clear();
     last_met_ = order;
     passes_ = resumes_ = 0;

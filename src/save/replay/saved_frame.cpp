@@ -48,8 +48,11 @@ void Session::go_live() noexcept {
     if (saves_->catching_up.lock().get() == this) saves_->catching_up = {};
     while (spared_.pop_front() != nullptr) {
     }
+    Order now = 0;
     for (const std::shared_ptr<Script>& script : scripts_) {
         if (script->session != this) continue;
+        if (!script->was_running && script->root().open != nullptr && script->refusal.empty())
+            script->resumed = now = now != 0 ? now : saves_->next_order(0);
         script->session = nullptr;
         script->passed_over_once.clear();
         if (script->refusal.empty()) script->original = {};

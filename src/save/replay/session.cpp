@@ -138,6 +138,8 @@ void Session::set_aside(Walker& queued) {
     own->last_met_ = last_met_;
     own->host = &queued;
     script->session = own.get();
+    script->was_running = false;
+    script->resumed = saves_->next_order(0);
     const auto move = [&]<class Item, class Tag>(List<Item, Tag>& from, List<Item, Tag>& to, auto is_its) {
         for (Item* next = from.first(); next != nullptr;) {
             Item& item = *std::exchange(next, from.after(*next));

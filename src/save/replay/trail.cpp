@@ -5,11 +5,19 @@
 #include <algorithm>
 
 namespace weft::detail::save {
+namespace {
+
+// A script that had been stopped goes after the others, which may have taken its locks since.
+std::pair<Order, Order> place_of(const Script& script, Order order) noexcept {
+    return {script.was_running ? std::max(order, script.resumed) : ~Order{0}, order};
+}
+
+}  // namespace
 
 void Trail::expect(Script& script, Node& node, Entry& entry) {
     const std::optional<Entry::Turn> turn = entry.next();
     if (!turn) return;
-    events_.emplace(turn->order, Event{turn->order, turn->by, &script, &node, &entry, {}});
+    events_.emplace(place_of(script, turn->order), Event{turn->order, turn->by, &script, &node, &entry, {}});
     ++script.awaited_steps;
 }
 
@@ -34,7 +42,8 @@ void Trail::expect_inside(Script& script, Node& node) {
     if (!node.waiters.empty()) note_waiters(node);
     for (const Entry::Pointer& entry : node.entries) expect(script, node, *entry);
     for (auto mark = node.marks.rbegin(); mark != node.marks.rend(); ++mark) {
-        events_.emplace(mark->order, Event{mark->order, mark->by, &script, &node, nullptr, *mark});
+        events_.emplace(place_of(script, mark->order),
+                        Event{mark->order, mark->by, &script, &node, nullptr, *mark});
         if (mark->kind == Mark::Kind::Race)
             followers_[key_of(node, mark->by)].winners.push_back(mark->winner);
     }
@@ -56,8 +65,8 @@ void Trail::drop_next() noexcept {
     events_.erase(events_.begin());
 }
 
-void Trail::drop_turn(const Entry& entry, Order order) noexcept {
-    auto at = events_.lower_bound(order);
+void Trail::drop_turn(const Entry& entry) noexcept {
+    auto at = events_.begin();
     while (at->second.entry != &entry) ++at;
     --at->second.script->awaited_steps;
     events_.erase(at);

@@ -28,7 +28,7 @@ public:
     [[nodiscard]] const Event* next(const Session& session) noexcept;
     void drop_next() noexcept;
     // For a step whose turn is next, or as early as the next.
-    void drop_turn(const Entry& entry, Order order) noexcept;
+    void drop_turn(const Entry& entry) noexcept;
 
     // Moves all of one script's to `other`, which is empty.
     void split_off(const Script& script, Trail& other);
@@ -64,7 +64,7 @@ private:
     void note_waiters(const Node& node);
     [[nodiscard]] const Follower* find(const Node& node, Strand strand) const noexcept;
 
-    std::multimap<Order, Event> events_;
+    std::multimap<std::pair<Order, Order>, Event> events_;
     std::map<Key, Follower> followers_;
 };
 

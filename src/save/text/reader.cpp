@@ -29,12 +29,12 @@ constexpr std::size_t most_sorted = 65'536;  // Sorting takes many times a value
 
 // Unknown keys are passed over, but one that is a single bit away from a known one stands for that, damaged.
 bool is_damaged_key(std::string_view key) noexcept {
-    constexpr std::array known{"name"sv,  "turns"sv,     "began"sv,   "in"sv,      "values"sv,  "seconds"sv,
-                               "clock"sv, "format"sv,    "version"sv, "steps"sv,   "running"sv, "frames"sv,
-                               "marks"sv, "waiters"sv,   "state"sv,   "due"sv,     "rank"sv,    "handed"sv,
-                               "t"sv,     "in_turn"sv,   "length"sv,  "elapsed"sv, "rest"sv,    "since"sv,
-                               "holes"sv, "done"sv,      "value"sv,   "broke"sv,   "by_name"sv, "edits"sv,
-                               "lost"sv,  "under_way"sv, "order"sv};
+    constexpr std::array known{"name"sv,   "turns"sv,  "began"sv,     "in"sv,     "values"sv,  "seconds"sv,
+                               "clock"sv,  "format"sv, "version"sv,   "steps"sv,  "running"sv, "resumed"sv,
+                               "frames"sv, "marks"sv,  "waiters"sv,   "state"sv,  "due"sv,     "rank"sv,
+                               "handed"sv, "t"sv,      "in_turn"sv,   "length"sv, "elapsed"sv, "rest"sv,
+                               "since"sv,  "holes"sv,  "done"sv,      "value"sv,  "broke"sv,   "by_name"sv,
+                               "edits"sv,  "lost"sv,   "under_way"sv, "order"sv};
     const auto is_one_bit_away = [key](std::string_view other) {
         int bits = 0;
         for (std::size_t at = 0; at != key.size() && key.size() == other.size(); ++at)
@@ -90,6 +90,9 @@ public:
         Script& script = *builder_.script;
         script.by_name = script.root().open != nullptr && (by_name_ || *version_ == 1);
         script.edits = edits_;
+        require(resumed_ < std::uint64_t{1} << 40, "\"resumed\" is out of range");
+        script.resumed = resumed_ << bits_within_pass;
+        script.last_loaded = std::max(script.last_loaded, script.resumed);
         script.was_running = was_running_ && script.root().done == 0;
         return builder_.script;
     }
@@ -228,6 +231,7 @@ private:
         if (key == "broke") return value.get(has_broken_);
         if (key == "edits") return value.get(edits_);
         if (key == "lost") return value.get(builder_.script->has_lost_some);
+        if (key == "resumed") return value.get(resumed_);
         if (key == "running") return value.get(was_running_);
         if (key == "by_name") return value.get(by_name_);
         if (key == "began") return value.get(itself_.began);
@@ -285,6 +289,7 @@ private:
     std::string edits_;
     bool by_name_ = false;
     bool was_running_ = false;
+    std::uint64_t resumed_ = 0;
     bool has_broken_ = false;
     bool has_steps_ = false;
     std::string fault_;

@@ -37,6 +37,7 @@ public:
         const Walker* runner = script.top->runner;
         const bool runs = runner != nullptr && root.done == 0 && !standing_of(runner->coroutine).is_stopping;
         if (runs || (is_as_loaded && script.was_running)) key("running").append("true");
+        if (script.resumed != 0 && root.done == 0) number("resumed", pass_of(script.resumed));
         const Node* open = root.open.get();
         if (root.done != 0) key("done").append("true");
         if (root.done != 0 && root.turns.front().outcome == Outcome::Break) key("broke").append("true");
