@@ -15,7 +15,7 @@ FLAGS = ["-std=c++20", "-fno-rtti", "-fsyntax-only", "-Iinclude", *WARNINGS, "-x
 STANDARD_HEADER = re.compile(r"[a-z_]+")
 EXCEPTIONS = {"weft/save/saved_value.hpp": ["nlohmann/json_fwd.hpp"]}
 COMPILERS = ["g++", "clang++-14"]
-SHOWN = ["weft.hpp", "await.hpp", "save.hpp", "www.hpp", "inspector.hpp", "rewind.hpp", "simulation.hpp"]
+SHOWN = ["weft.hpp", "await.hpp", "save.hpp", "www.hpp", "inspector.hpp", "rewind.hpp", "simulation.hpp", "stand_ins.hpp"]
 AFTER_WINDOWS_H = ROOT / "test/hosts/after_windows_h.cpp"
 
 

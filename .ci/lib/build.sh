@@ -22,7 +22,7 @@ packages_for() {
         case $part in
             tests)
                 printf '%s\n' "$(boost_package test)" librapidcheck-dev libcpp-httplib-dev libssl-dev \
-                    nlohmann-json3-dev liblua5.4-dev libglm-dev gdb valgrind
+                    nlohmann-json3-dev liblua5.4-dev libglm-dev gdb valgrind locales
                 ;;
             benchmarks)
                 printf '%s\n' libbenchmark-dev libluajit-5.1-dev "$(boost_package fiber)" \
@@ -31,6 +31,7 @@ packages_for() {
             examples) echo libbox2d-dev ;;
             http) printf '%s\n' libcurl4-openssl-dev zlib1g-dev libbrotli-dev libzstd-dev ;;
             save) echo nlohmann-json3-dev ;;
+            rewind) echo musl-dev ;;
             inspector) printf '%s\n' libimgui-dev libstb-dev ;;
             game) echo libsdl2-dev ;;
         esac
@@ -67,6 +68,7 @@ prepare() {
     local part options=("-Dwerror=${WEFT_WERROR:-false}")
     need_parts "$@"
     if [[ " $* " == *" tests "* ]] && have micromamba && [[ -z ${WEFT_NO_INSTALL:-} ]]; then need_conda entt; fi
+    if [[ " $* " == *" tests "* && -z ${WEFT_NO_INSTALL:-} ]]; then need_debian_source box2d && need_debian_source lua5.4; fi
     options+=("${common_options[@]}")
     for part in "${all_parts[@]}"; do
         if [[ " $* " == *" $part "* ]]; then options+=("-D$part=enabled"); else options+=("-D$part=disabled"); fi

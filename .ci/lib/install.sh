@@ -58,3 +58,21 @@ Install micromamba (see the Mamba project's installation guide), put it on PATH 
         die "could not install $1 from conda-forge"
     touch "$prefix/.complete"
 }
+
+# need_debian_source PACKAGE: unpacks its source under $cache_dir/PACKAGE, for a library that Debian has no archive of.
+need_debian_source() {
+    local folder=$cache_dir/$1 apt
+    [[ ! -e $folder/.complete ]] || return 0
+    say "fetching the source of $1 from Debian into $folder"
+    rm -rf "$folder"
+    mkdir -p "$folder/apt/lists/partial"
+    apt=(apt-get -qq -o APT::Sandbox::User="$(id -un)" -o Dir::Etc::SourceList="$folder/apt/list" -o Dir::Etc::SourceParts=/dev/null
+        -o Dir::State::Lists="$folder/apt/lists" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=)
+    # shellcheck disable=SC2016  # These are apt's variables.
+    apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Label: Debian' 'Identifier: Packages' |
+        sort -u >"$folder/apt/list"
+    (cd "$folder/apt" && "${apt[@]}" update && "${apt[@]}" source --download-only "$1" &&
+        tar -xf ./*.orig.tar.* -C .. --strip-components=1) >&2 || die "could not fetch the source of $1"
+    rm -rf "$folder/apt"
+    touch "$folder/.complete"
+}

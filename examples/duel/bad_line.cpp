@@ -39,7 +39,7 @@ std::optional<Packet> BadLine::receive() {
         const auto got =
             recvfrom(socket_, &packet, sizeof(packet), 0, reinterpret_cast<sockaddr*>(&from), &size);
         if (got < 0) return std::nullopt;
-        if (got != sizeof(packet) || packet.count > packet.buttons.size()) continue;
+        if (got != sizeof(packet)) continue;
         if (peer_.sin_port == 0) peer_ = from;
         if (from.sin_port == peer_.sin_port) return packet;
     }

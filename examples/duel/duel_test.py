@@ -5,6 +5,8 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 DUEL = sys.argv[1]
@@ -23,24 +25,58 @@ def play(text: str, *options: str) -> str:
         return subprocess.check_output(command(recording, *options), env=environment, text=True, timeout=60)
 
 
+@contextmanager
+def running(*options: str, **environment: str) -> Iterator[subprocess.Popen[bytes]]:
+    arguments = command(RECORDING, "--headless", *options)
+    pipe = subprocess.PIPE
+    with subprocess.Popen(arguments, bufsize=0, stdout=pipe, stderr=pipe, env=os.environ | environment) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def next_line(process: subprocess.Popen[bytes]) -> str:
+    assert process.stdout is not None
+    return process.stdout.readline().decode()
+
+
+def end_of(process: subprocess.Popen[bytes]) -> list[str]:
+    return [text.decode() for text in process.communicate(timeout=100)]
+
+
 class Duel(unittest.TestCase):
-    def test_both_ends_of_a_bad_line_see_what_a_run_with_no_network_does(self) -> None:
+    def test_unlike_machines_and_a_late_spectator_see_what_a_run_with_no_network_does(self) -> None:
         alone = play(RECORDING.read_text(), "--headless")
         for news in ("player 1 is hit", "player 2 is hit", "blocks", "wins the round", "checksum"):
             self.assertIn(news, alone)
 
-        hosting = command(RECORDING, "--headless", "--host", "0")
-        with subprocess.Popen(hosting, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as host:
-            try:
-                assert host.stdout is not None
-                joining = command(RECORDING, "--headless", "--join", host.stdout.readline().split()[-1])
-                guest = subprocess.run(joining, capture_output=True, text=True, timeout=100, check=True)
-                ends = [host.communicate(timeout=60), (guest.stdout, guest.stderr)]
-            finally:
-                host.kill()
-        for output, rewinds in ends:
-            self.assertEqual(output, alone)
-            self.assertGreater(int(rewinds.split()[0]), 50)
+        with tempfile.TemporaryDirectory() as locales, running("--host", "0", "--spectator", "0") as host:
+            subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", f"{locales}/de_DE"], check=True)
+            other = {"LOCPATH": locales, "LC_ALL": "de_DE", "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-FMA,-FMA4,-AVX2"}
+            port, watching_port = next_line(host).split()[-1], next_line(host).split()[-1]
+            with running("--join", port, "--round-down", **other) as guest:
+                early = "".join(next_line(host) for _ in range(5))
+                with running("--watch", watching_port) as spectator:
+                    late, hosts_counts = end_of(host)
+                    seen, guests_counts = end_of(guest)
+                    self.assertEqual([early + late, seen, end_of(spectator)[0]], [alone] * 3)
+        mistakes = 0
+        for counts in (hosts_counts, guests_counts):
+            rewinds, shown, taken_back = (int(word) for word in counts.split() if word.isdigit())
+            self.assertGreater(rewinds, 50)
+            self.assertEqual(shown - taken_back, alone.count("is hit") + alone.count("blocks"))
+            mistakes += taken_back
+        self.assertGreater(mistakes, 0)
+
+    def test_both_sides_name_the_first_frame_that_differs(self) -> None:
+        with tempfile.NamedTemporaryFile("w") as moves, running("--host", "0") as host:
+            moves.write("punch 5 10 12 0\nfire 13 24 8 7.25\n")
+            moves.flush()
+            with running("--join", next_line(host).split()[-1], "--moves", moves.name) as guest:
+                errors = [end_of(host)[1], end_of(guest)[1]]
+        # The round begins in frame 30, and the first move is a shot.
+        self.assertEqual(errors, ["duel: the two sides differ from frame 43\n"] * 2)
 
     def test_the_rewind_key_undoes_a_hit(self) -> None:
         hit = "40 - -\n90 F -\n"

@@ -5,16 +5,45 @@
 #include <weft/simulation.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <list>
+#include <sstream>
 
 namespace duel {
 namespace {
 
 using weft::yield_;
 
+struct Move {
+    int wind_up, recovery, damage;
+    double speed;
+};
+
+Move read_move(std::span<const std::byte> file, const std::string& wanted) {
+    std::string text(reinterpret_cast<const char*>(file.data()), file.size());
+    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);) {
+        std::istringstream words(line);
+        std::string name, speed;
+        Move move{};
+        if (!(words >> name) || name != wanted) continue;
+        char* end = nullptr;
+        if (words >> move.wind_up >> move.recovery >> move.damage >> speed)
+            move.speed = std::strtod(speed.c_str(), &end);
+        if (end == nullptr || *end != '\0' || move.wind_up < 1 || move.recovery < 1 ||
+            !(std::abs(move.speed) < stage_width))
+            throw std::invalid_argument("the moves have a line that is not like `fire 14 24 8 7.25`: " +
+                                        line);
+        return move;
+    }
+    throw std::invalid_argument("the moves have no line for " + wanted);
+}
+
 class Fight {
 public:
-    explicit Fight(weft::Scheduler& scheduler) {
+    Fight(weft::Scheduler& scheduler, std::span<const std::byte> moves)
+        : punch_(read_move(moves, "punch")), fire_(read_move(moves, "fire")) {
         scheduler.start_coroutine({"match"}, [this] {
             for (;;) play_match();
         });
@@ -89,26 +118,30 @@ private:
 
     void punch(int player) {
         Fighter& self = fighter(player);
-        hold(self, Fighter::WindingUp, 5);
-        strike(1 - player, self.x + self.facing * reach, 12);
-        hold(self, Fighter::Punching, 10);
+        hold(self, Fighter::WindingUp, punch_.wind_up);
+        strike(1 - player, self.x + self.facing * reach, punch_.damage);
+        hold(self, Fighter::Punching, punch_.recovery);
     }
 
     void fire(int player, weft::Owner& round) {
         Fighter& self = fighter(player);
-        hold(self, Fighter::WindingUp, 14);
+        hold(self, Fighter::WindingUp, fire_.wind_up);
         round.start_coroutine({"shot"}, [this, player] { fly(player); });
-        hold(self, Fighter::Punching, 24);
+        hold(self, Fighter::Punching, fire_.recovery);
     }
 
     void fly(int player) {
         struct Listed {
-            ~Listed() { all.erase(x); }
-            std::list<int>& all;
-            std::list<int>::iterator x;
-        } const shot{shots_, shots_.insert(shots_.end(), fighter(player).x)};
-        const int speed = 7 * fighter(player).facing;
-        for (int& x = *shot.x; x > 0 && x < stage_width && !strike(1 - player, x, 8); x += speed) yield_();
+            ~Listed() { all.erase(place); }
+            std::list<Shot>& all;
+            std::list<Shot>::iterator place;
+        } const listed{shots_, shots_.insert(shots_.end(), {1.0 * fighter(player).x, shot_height})};
+        const double speed = fire_.speed * fighter(player).facing;
+        for (Shot& shot = *listed.place; shot.x > 0 && shot.x < stage_width; yield_()) {
+            if (strike(1 - player, static_cast<int>(shot.x), fire_.damage)) return;
+            shot.x += speed;
+            shot.y = shot_height + 12 * std::sin(shot.x / 30);
+        }
     }
 
     bool strike(int player, int x, int damage) {
@@ -130,10 +163,11 @@ private:
     }
     Fighter& fighter(int player) { return fighters_[static_cast<std::size_t>(player)]; }
 
+    const Move punch_, fire_;
     Input input_{};
     std::array<Fighter, 2> fighters_{};
     std::array<weft::Event, 2> hurt_;
-    std::list<int> shots_;
+    std::list<Shot> shots_;
     int seconds_left_ = 0;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
-// What the fight and its host share. Lengths are in pixels and times in frames, so all of it is whole
-// numbers.
+// What the fight and its host share. Lengths are in pixels, and times in frames.
 
 #include <array>
 #include <cstdint>
@@ -24,6 +23,8 @@ struct Input {
 struct Effect {
     enum Kind { Hit, Blocked, RoundWon, Draw, MatchWon } kind;
     int player;
+
+    bool operator==(const Effect&) const = default;
 };
 
 struct Fighter {
@@ -31,9 +32,13 @@ struct Fighter {
     int x, y, facing, health, wins;
 };
 
+struct Shot {
+    double x, y;
+};
+
 struct View {
     std::array<Fighter, 2> fighters;
-    std::array<int, 8> shots;  // where each is; 0 for none
+    std::array<Shot, 8> shots;  // at 0 for none
     int seconds_left;
 };
 

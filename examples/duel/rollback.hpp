@@ -1,9 +1,6 @@
 #pragma once
 
-#include "bad_line.hpp"
-#include "match.hpp"
-
-#include <algorithm>
+#include "peer.hpp"
 
 namespace duel {
 
@@ -13,64 +10,53 @@ class Rollback {
 public:
     static constexpr std::size_t most_guesses = 8;
 
-    Rollback(Match& match, BadLine& line, bool is_first_player)
-        : match_(match), line_(line), is_first_(is_first_player) {}
+    Rollback(Match& match, Peer& other, std::size_t player) : match_(match), other_(other), player_(player) {}
 
-    [[nodiscard]] bool can_play() const { return own_.size() < theirs_.size() + most_guesses; }
-    [[nodiscard]] bool is_settled() const {
-        return match_.confirmed() == own_.size() && they_have_ >= own_.size();
+    [[nodiscard]] bool can_play() const { return used_.size() < other_.inputs.theirs.size() + most_guesses; }
+    // The inputs that are final.
+    [[nodiscard]] std::span<const Input> confirmed() const {
+        return std::span(used_).first(match_.confirmed());
     }
 
-    void play(std::uint8_t buttons) {
-        own_.push_back(buttons);
+    void play(const Input& input) {
+        other_.inputs.own.push_back(input);
         catch_up();
     }
 
     // Call it once in each frame.
     void talk() {
-        ++frames_of_silence;
-        std::size_t first_wrong = own_.size();
-        while (const std::optional<Packet> packet = line_.receive()) {
-            frames_of_silence = 0;
-            they_have_ = std::max<std::size_t>(they_have_, packet->received);
-            for (std::size_t at = theirs_.size(); at >= packet->first && at < packet->first + packet->count;
-                 ++at) {
-                theirs_.push_back(packet->buttons[at - packet->first]);
-                if (at < first_wrong && theirs_[at] != used_[at]) first_wrong = at;
-            }
-        }
-        if (first_wrong != own_.size()) {
+        other_.listen();
+        const std::size_t known = std::min(used_.size(), other_.inputs.theirs.size());
+        std::size_t right = match_.confirmed();
+        while (right != known && best_guess(right).buttons == used_[right].buttons) ++right;
+        if (right != known) {
             ++rewinds;
-            match_.go_back_to(first_wrong);
+            match_.go_back_to(right);
+            used_.resize(right);
             catch_up();
         }
-        match_.confirm(std::min(own_.size(), theirs_.size()));
-
-        Packet packet{
-            static_cast<std::uint32_t>(theirs_.size()), static_cast<std::uint32_t>(they_have_), 0, {}};
-        for (std::size_t at = they_have_; at < own_.size() && packet.count != packet.buttons.size(); ++at)
-            packet.buttons[packet.count++] = own_[at];
-        line_.send(packet);
+        match_.confirm(known);
+        other_.answer(match_);
     }
 
     unsigned rewinds = 0;
-    unsigned frames_of_silence = 0;
 
 private:
+    [[nodiscard]] Input best_guess(std::size_t frame) const {
+        const std::vector<Input>& theirs = other_.inputs.theirs;
+        Input input = theirs.empty() ? Input{} : theirs[std::min(frame, theirs.size() - 1)];
+        input.buttons[player_] = other_.inputs.own[frame].buttons[player_];
+        return input;
+    }
     void catch_up() {
-        used_.resize(own_.size());
-        for (std::size_t at = match_.frame(); at != own_.size(); ++at) {
-            used_[at] = theirs_.empty() ? 0 : theirs_[std::min(at, theirs_.size() - 1)];
-            match_.step(is_first_ ? Input{{own_[at], used_[at]}} : Input{{used_[at], own_[at]}});
-        }
+        while (used_.size() != other_.inputs.own.size())
+            match_.step(used_.emplace_back(best_guess(used_.size())));
     }
 
     Match& match_;
-    BadLine& line_;
-    bool is_first_;
-    // The buttons of each frame. `used_` is what was played for the other side, known or guessed.
-    std::vector<std::uint8_t> own_, theirs_, used_;
-    std::size_t they_have_ = 0;
+    Peer& other_;
+    std::size_t player_;
+    std::vector<Input> used_;  // what was played in each frame, known or guessed
 };
 
 }  // namespace duel

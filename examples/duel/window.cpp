@@ -5,6 +5,7 @@
 #ifdef DUEL_HAS_SDL
 
 #include <SDL.h>
+#include <SDL_test_font.h>
 
 #include <algorithm>
 #include <chrono>
@@ -28,23 +29,34 @@ public:
         if (SDL_Init(SDL_INIT_VIDEO) != 0 ||
             SDL_CreateWindowAndRenderer(stage_width, height, 0, &window_, &pen_) != 0)
             throw std::runtime_error(SDL_GetError());
-        SDL_SetWindowTitle(window_, "Duel: WASD F G against the arrows K L. Backspace rewinds");
+        SDL_SetWindowTitle(window_, "Duel");
     }
     ~SdlWindow() override {
+        SDLTest_CleanupTextDrawing();
         SDL_DestroyRenderer(pen_);
         SDL_DestroyWindow(window_);
         SDL_Quit();
     }
 
-    std::optional<Keys> show(const View& view) override {
+    std::optional<Keys> show(const View& view, std::span<const Spark> sparks) override {
         fill({0, 0, stage_width, height}, 0x1b1e2b);
         fill({0, ground, stage_width, height}, 0x3a3f58);
         fill({stage_width / 2 - 2 * view.seconds_left, 50, 4 * view.seconds_left, 6}, 0xc8c8c8);
         draw(view.fighters[0], 20, 0x4aa3ff);
         draw(view.fighters[1], stage_width - 320, 0xff6a4a);
-        for (const int x : view.shots) {
-            if (x != 0) fill({x - 10, ground - shot_height, 20, 14}, 0xffe066);
+        for (const auto [x, y] : view.shots) {
+            if (x != 0) fill({static_cast<int>(x) - 10, ground - static_cast<int>(y), 20, 14}, 0xffe066);
         }
+        for (const Spark& spark : sparks) {
+            const Fighter& target = view.fighters[static_cast<std::size_t>(spark.effect.player)];
+            write(target.x - 20, ground - target.y - body_height - 16,
+                  spark.effect.kind == Effect::Hit ? " HIT" : "BLOCK");
+        }
+        write(20, ground + 8, "A D walk  W jump  S block");
+        write(20, ground + 22, "F punch   G fire");
+        write(stage_width / 2 - 92, ground + 22, "Backspace rewinds time");
+        write(stage_width - 316, ground + 8, "Left Right walk  Up jump  Down block");
+        write(stage_width - 316, ground + 22, "                 K punch  L fire");
         SDL_RenderPresent(pen_);
         due_ = std::max(due_ + std::chrono::microseconds(16'667), std::chrono::steady_clock::now());
         std::this_thread::sleep_until(due_);
@@ -65,6 +77,11 @@ private:
     void fill(SDL_Rect box, Uint32 colour) {
         SDL_SetRenderDrawColor(pen_, colour >> 16 & 255, colour >> 8 & 255, colour & 255, 255);
         SDL_RenderFillRect(pen_, &box);
+    }
+
+    void write(int x, int y, const char* text) {
+        SDL_SetRenderDrawColor(pen_, 232, 232, 232, 255);
+        SDLTest_DrawString(pen_, x, y, text);
     }
 
     void draw(const Fighter& fighter, int bar, Uint32 colour) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fight.hpp"
+#include "match.hpp"
 
 #include <memory>
 #include <optional>
@@ -19,7 +19,7 @@ public:
     virtual ~Window() = default;
 
     // Waits for the next frame. Gives nothing once the window has been closed.
-    virtual std::optional<Keys> show(const View& view) = 0;
+    virtual std::optional<Keys> show(const View& view, std::span<const Spark> sparks) = 0;
 };
 
 }  // namespace duel

@@ -1,7 +1,8 @@
 #pragma once
 
 /// Curves for `tween()` and `over()`, as easings.net defines them. Each maps 0 to 0 and 1 to 1. `in_` ones
-/// start slowly, `out_` ones end slowly, and `in_out_` ones do both. `back` and `elastic` overshoot.
+/// start slowly, `out_` ones end slowly, and `in_out_` ones do both. `back` and `elastic` overshoot. One
+/// build gives the same bits on every processor.
 namespace weft::easing {
 
 double linear(double t) noexcept;      ///< Constant speed.

@@ -46,15 +46,14 @@ Library library_at(const void* address) noexcept {
     return found;
 }
 
-std::uintptr_t load_bias_at(const void* address) noexcept {
-    std::uintptr_t bias = 0;
-    for_each_library([&](const dl_phdr_info& library) {
-        if (!holds(library, address)) return false;
-        bias = library.dlpi_addr;
-        return true;
-    });
-    return bias;
+dl_phdr_info describe_library_at(const void* address) noexcept {
+    dl_phdr_info found{};
+    for_each_library(
+        [&](const dl_phdr_info& library) { return holds(library, address) && (found = library, true); });
+    return found;
 }
+
+std::uintptr_t load_bias_at(const void* address) noexcept { return describe_library_at(address).dlpi_addr; }
 
 std::uint64_t library_changes() noexcept {
     std::uint64_t count = 0;

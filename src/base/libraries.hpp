@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+struct dl_phdr_info;
+
 namespace weft::detail {
 
 enum class Library {
@@ -17,6 +19,9 @@ enum class Library {
 
 // What the loader added to the addresses in the file that `address` is from.
 [[nodiscard]] std::uintptr_t load_bias_at(const void* address) noexcept;
+
+// The file that `address` is from, or zeros.
+[[nodiscard]] dl_phdr_info describe_library_at(const void* address) noexcept;
 
 // Changes whenever a library is loaded or unloaded.
 [[nodiscard]] std::uint64_t library_changes() noexcept;

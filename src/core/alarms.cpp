@@ -28,6 +28,19 @@ void enlarge(Heap* heap, Array<T>& array, std::size_t used, std::size_t count) {
 
 }  // namespace
 
+void WaitTable::shrink() noexcept {
+    while (!waits_.empty() && waits_.back() == nullptr) waits_.pop_back(), slots_.pop_back();
+    free_ = none;
+    for (auto slot = static_cast<std::uint32_t>(size()); slot-- != 0;) {
+        if (waits_[slot] == nullptr) slots_[slot].next_free = std::exchange(free_, slot);
+    }
+    try {
+        slots_.shrink_to_fit();
+        waits_.shrink_to_fit();
+    } catch (const std::bad_alloc&) {  // They keep their room.
+    }
+}
+
 WEFT_NOINLINE void AlarmQueue::reserve(std::size_t count) {
     if (count <= room_) return;
     constexpr std::size_t bucket_count = std::size_t{level_count} * digits;
@@ -202,8 +215,9 @@ WEFT_NOINLINE void AlarmQueue::prefetch_batch() const noexcept {
     }
 }
 
-void AlarmQueue::shrink() noexcept {
+bool AlarmQueue::shrink() noexcept {
     if (live_ == 0) *this = AlarmQueue(*table_);
+    return live_ == 0;
 }
 
 }  // namespace weft::detail

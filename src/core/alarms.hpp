@@ -40,6 +40,9 @@ public:
         waits_.reserve(count);
     }
 
+    // Drops the free slots at its end, and has the lowest taken first. No queue may have an entry.
+    void shrink() noexcept;
+
     Slot& operator[](std::uint32_t slot) noexcept { return slots_[slot]; }
     const Slot& operator[](std::uint32_t slot) const noexcept { return slots_[slot]; }
 
@@ -66,9 +69,9 @@ public:
 
     // Null if the slot is free.
     [[nodiscard]] Registration* wait_in(std::uint32_t slot) const noexcept { return waits_[slot]; }
-    // The table never shrinks, so any slot that it has given out may be asked for.
+    // Any slot that it has ever given out may be asked for.
     [[nodiscard]] Registration* find(std::uint32_t slot, std::uint64_t ticket) const noexcept {
-        Registration* wait = waits_[slot];
+        Registration* wait = slot < waits_.size() ? waits_[slot] : nullptr;
         return wait != nullptr && wait->ticket == ticket ? wait : nullptr;
     }
 
@@ -150,7 +153,8 @@ public:
     [[nodiscard]] std::uint64_t earliest_key() const noexcept;
 
     // Gives memory back if there are no alarms.
-    void shrink() noexcept;
+    // Returns false, and does nothing, if it has alarms.
+    bool shrink() noexcept;
 
 private:
     using Slot = WaitTable::Slot;

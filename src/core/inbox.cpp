@@ -69,6 +69,7 @@ void Inbox::wake(std::uint32_t id, std::uint32_t slot, std::uint64_t ticket) noe
         if (Registration* wait = inbox->core_.waits.find(slot, ticket)) end_by_waker(*wait);
         return;
     }
+    if (slot >= inbox->woken_tickets_.size()) return;
     // Only the newest ticket for a slot can still be live.
     std::uint64_t& newest = inbox->woken_tickets_[slot];
     if (newest == 0) inbox->woken_slots_.push_back(slot);
@@ -106,6 +107,16 @@ void Inbox::reserve(std::size_t slots) {
     const auto lock = lock_registry();
     woken_slots_.reserve(slots);
     woken_tickets_.resize(std::max(slots, woken_tickets_.size()));
+}
+
+void Inbox::shrink(std::size_t slots) {
+    const auto lock = lock_registry();
+    if (!woken_slots_.empty() || slots >= woken_tickets_.size()) return;
+    decltype(woken_slots_) fewer(woken_slots_.get_allocator());
+    fewer.reserve(slots);
+    woken_tickets_.resize(slots);
+    woken_tickets_.shrink_to_fit();
+    woken_slots_.swap(fewer);
 }
 
 void Inbox::deliver_mail() {

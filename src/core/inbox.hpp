@@ -54,6 +54,7 @@ public:
     void post(std::function<void()> function);
     // Makes room for a wake of every slot.
     void reserve(std::size_t slots);
+    void shrink(std::size_t slots);
 
     // On the scheduler's thread. With nothing waiting it takes no lock.
     void deliver() {

@@ -124,6 +124,8 @@ Scheduler* Scheduler::find_current() noexcept {
 
 CurrentGuard Scheduler::make_current() { return CurrentGuard(core_->id); }
 
+void detail::check_tick(const Core& core, Seconds dt) { step_by(core, dt); }
+
 void Scheduler::tick(Seconds dt) {
     run_part(*core_, [dt](Core& core) { core.run_frame(step_by(core, dt)); });
 }
@@ -221,7 +223,7 @@ void Scheduler::set_clocks(const ClockState& state) {
         throw std::invalid_argument("weft: set_clocks() was given a frame or a time that is out of range.");
     }
     core_->skips.clear();
-    core_->real_time.shrink(false);  // Its queues remember how far the clocks had come.
+    core_->real_time.shrink();  // Its queues remember how far the clocks had come.
     core_->real_time.clocks = Clocks(core_->options.fixed_delta_time, state.frame, state.time,
                                      state.unscaled_time, state.unstepped);
 }
@@ -270,7 +272,7 @@ void Scheduler::trim() {
     core_->results->shrink(0);
     core_->spare_owners.shrink(0);
     core_->spare_ears.shrink(0);
-    if (!core_->is_entered()) core_->real_time.shrink(core_->task_count == 0);
+    if (!core_->is_entered()) core_->shrink_tables();
     for (const detail::Task& task : core_->tasks) {
         const void* frames = task.fiber.context.stopped_at;
         if (!is_running(task) && task.fiber.stack.contains(frames)) task.fiber.stack.discard_below(frames);

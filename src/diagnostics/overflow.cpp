@@ -48,9 +48,12 @@ bool is_in_guard(const Stack& stack, std::uintptr_t address, bool or_inside) noe
 
 }  // namespace
 
+constinit thread_local decltype(&report_overflow) report_other_overflow = nullptr;
+
 // The stack need not be the running coroutine's: a callback may run on it, or a switch be half done.
 WEFT_OPAQUE void report_overflow(std::uintptr_t address, bool is_certain,
                                  void (*print)(std::string_view)) noexcept {
+    if (report_other_overflow != nullptr) report_other_overflow(address, is_certain, print);
     Message message;
     message << "weft: stack overflow in ";
     for (const Inbox& inbox : Inbox::all_unlocked()) {

@@ -26,7 +26,7 @@ endif
 install_subdir(
   meson.project_source_root() / 'include/weft',
   install_dir: get_option('includedir'),
-  exclude_files: (has_http ? [] : ['www.hpp']) + (has_save ? [] : ['save.hpp']) + (has_rewind ? [] : ['rewind.hpp', 'simulation.hpp']),
+  exclude_files: (has_http ? [] : ['www.hpp']) + (has_save ? [] : ['save.hpp']) + (has_rewind ? [] : ['rewind.hpp', 'simulation.hpp', 'stand_ins.hpp']),
 )
 
 # CMakeLists.txt fills in the same templates, so that both install the same package.

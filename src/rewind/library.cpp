@@ -1,6 +1,8 @@
 #include "rewind/library.hpp"
 
+#include "base/libraries.hpp"
 #include "core/current.hpp"
+#include "diagnostics/overflow.hpp"
 
 #include <boost/core/demangle.hpp>
 
@@ -20,9 +22,6 @@ void* __tls_get_addr(const std::size_t*);
 
 namespace weft::detail::rewind {
 namespace {
-
-// From seeing that a name is not loaded until it is.
-constinit std::mutex loading;
 
 [[noreturn]] void refuse(const std::filesystem::path& path, const std::string& why) {
     throw UsageError("weft: cannot load the simulation '" + path.string() + "': " + why + ".");
@@ -72,11 +71,44 @@ void check_needed_libraries(const std::filesystem::path& path, const link_map& m
     }
 }
 
+// The library maps its heap while its statics are made, where it could only end the program.
+void check_address_space(const std::filesystem::path& path) {
+    constexpr std::size_t size = largest_heap + largest_heap / 16;
+    void* trial =
+        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (trial == MAP_FAILED) {
+        throw LimitError("weft: cannot load the simulation '" + path.string() +
+                         "': its heap takes 1 GiB of address space. Raise RLIMIT_AS or RLIMIT_DATA.");
+    }
+    munmap(trial, size);
+}
+
+locale_t plain_locale() noexcept {
+    static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);  // This one is not allocated.
+    return plain;
+}
+
 }  // namespace
+
+Inside::Inside(const Guest* guest) noexcept
+    : locale_(uselocale(plain_locale())),
+      report_overflow_(
+          std::exchange(report_other_overflow, guest != nullptr ? guest->report_overflow : nullptr)) {
+    fegetmode(&modes_);
+    fesetmode(FE_DFL_MODE);
+}
+
+Inside::~Inside() {
+    report_other_overflow = report_overflow_;
+    fesetmode(&modes_);
+    uselocale(locale_);
+}
 
 LoadedLibrary::LoadedLibrary(const std::filesystem::path& path, const Types& types)
     : thread_(this_thread().id) {
+    check_address_space(path);
     try {
+        const Inside inside(nullptr);
         load(path);
         const auto entry = reinterpret_cast<const void* (*)() noexcept>(dlsym(handle_, "weft_simulation"));
         if (entry == nullptr) refuse(path, "it has no WEFT_SIMULATION");
@@ -92,7 +124,7 @@ LoadedLibrary::LoadedLibrary(const std::filesystem::path& path, const Types& typ
         unload();
         throw;
     }
-    const std::scoped_lock lock(loading);
+    const std::scoped_lock lock(process_mutex(Shared::Simulations));
     weft_debug_simulations.layout = describe_layout_once();
     DebugLink* last = &weft_debug_simulations;
     while (last->next != nullptr) last = last->next;
@@ -102,10 +134,17 @@ LoadedLibrary::LoadedLibrary(const std::filesystem::path& path, const Types& typ
 
 bool LoadedLibrary::is_own_thread() const noexcept { return thread_ == this_thread().id; }
 
+bool LoadedLibrary::rewinds(std::uintptr_t address) const noexcept {
+    const auto has_it = [address](const Range& range) { return range.contains(address); };
+    return std::ranges::any_of(statics_, has_it) ||
+           (is_sealed() &&
+            std::ranges::any_of(std::span(guest_->mappings->ranges).first(guest_->mappings->count), has_it));
+}
+
 // The dynamic linker shares a file that it has loaded, so a second simulation gets a copy. That is named by
 // the process's number, for a debugger to find.
 void LoadedLibrary::load(const std::filesystem::path& path) {
-    const std::scoped_lock lock(loading);
+    const std::scoped_lock lock(process_mutex(Shared::Simulations));
     name_ = path;
     if (is_loaded(name_)) {
         copy_ = memfd_create(path.filename().c_str(), MFD_CLOEXEC);
@@ -119,14 +158,7 @@ void LoadedLibrary::load(const std::filesystem::path& path) {
 }
 
 void LoadedLibrary::find_statics() {
-    dl_phdr_info library{};
-    library.dlpi_addr = map_of(handle_).l_addr;
-    const auto find = [](dl_phdr_info* loaded, std::size_t /*size*/, void* wanted) {
-        auto& found = *static_cast<dl_phdr_info*>(wanted);
-        return loaded->dlpi_addr == found.dlpi_addr ? (found = *loaded, 1) : 0;
-    };
-    dl_iterate_phdr(find, &library);
-
+    const dl_phdr_info library = describe_library_at(guest_);
     const std::span segments(library.dlpi_phdr, library.dlpi_phnum);
     std::uintptr_t read_only_end = 0;
     for (const auto& segment : segments) {
@@ -135,6 +167,7 @@ void LoadedLibrary::find_statics() {
     for (const auto& segment : segments) {
         const std::uintptr_t start = std::max(segment.p_vaddr, read_only_end);
         const std::uintptr_t end = segment.p_vaddr + segment.p_memsz;
+        if (segment.p_type == PT_LOAD) image_ = {reinterpret_cast<std::byte*>(library.dlpi_addr), end};
         if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0 && start < end)
             statics_.push_back({reinterpret_cast<std::byte*>(library.dlpi_addr + start), end - start});
         if (segment.p_type == PT_TLS) {
@@ -145,10 +178,11 @@ void LoadedLibrary::find_statics() {
 }
 
 void LoadedLibrary::unload() noexcept {
+    const Inside inside(nullptr);
     const Mappings* mappings = guest_ != nullptr ? guest_->mappings : nullptr;
     if (guest_ != nullptr) guest_->close(is_own_thread());
 
-    const std::scoped_lock lock(loading);
+    const std::scoped_lock lock(process_mutex(Shared::Simulations));
     for (DebugLink* link = &weft_debug_simulations; link != nullptr; link = link->next) {
         if (link->next == &debug_link_) link->next = debug_link_.next;
     }

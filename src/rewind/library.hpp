@@ -2,6 +2,8 @@
 
 #include <weft/detail/crossing.hpp>
 
+#include <cfenv>
+#include <clocale>
 #include <filesystem>
 #include <span>
 #include <vector>
@@ -12,6 +14,21 @@ namespace weft::detail::rewind {
 struct DebugLink {
     const void* layout;
     DebugLink* next;
+};
+
+// While one lives, the thread is as a simulation expects it on every machine: its locale is "C", and its
+// floating-point modes are the default.
+class Inside {
+public:
+    explicit Inside(const Guest* guest) noexcept;
+    Inside(const Inside&) = delete;
+    Inside& operator=(const Inside&) = delete;
+    ~Inside();
+
+private:
+    locale_t locale_;
+    femode_t modes_{};
+    decltype(Guest::report_overflow) report_overflow_;
 };
 
 // A simulation's library, loaded apart from any other use of the same file.
@@ -28,6 +45,9 @@ public:
     [[nodiscard]] bool is_own_thread() const noexcept;
     // Its variables, and the thread-locals of its own thread.
     [[nodiscard]] std::span<const Range> statics() const noexcept { return statics_; }
+    // All that has been loaded from its file.
+    [[nodiscard]] Range image() const noexcept { return image_; }
+    [[nodiscard]] bool rewinds(std::uintptr_t address) const noexcept;
 
 private:
     void load(const std::filesystem::path& path);
@@ -39,6 +59,7 @@ private:
     void* handle_ = nullptr;
     const Guest* guest_ = nullptr;
     std::vector<Range> statics_;
+    Range image_{};
     std::uint64_t thread_;
     DebugLink debug_link_{};
 };

@@ -11,6 +11,20 @@ if not readelf.found()
   subdir_done()
 endif
 
+musl_maths = []
+if host_machine.cpu_family() == 'x86_64'
+  missing_musl = 'weft-rewind needs the libc.a of musl, at -Dmusl_archive. In Debian it is in musl-dev'
+  if not rewind.require(fs.exists(get_option('musl_archive')), error_message: missing_musl).allowed()
+    message(missing_musl + ', so it is not built.')
+    subdir_done()
+  endif
+  musl_maths = custom_target(
+    input: 'seal/take_maths.sh',
+    output: 'musl_maths.o',
+    command: ['sh', '@INPUT@', get_option('musl_archive'), '@OUTPUT@', cpp.cmd_array()],
+  )
+endif
+
 rewind_options = {
   'include_directories': [public_include, private_include],
   # That sanitizer takes one function type in two libraries for two types.
@@ -23,8 +37,8 @@ weft_rewind_lib = static_library('weft-rewind', sources_of['weft-rewind'], overr
 # With link-time optimisation, the linker could drop a stand-in before it has seen a use of it.
 weft_seal_lib = static_library(
   'weft-seal',
-  sources_of['weft-seal'],
-  override_options: weft_overrides + 'b_lto=false',
+  sources_of['weft-seal'] + [musl_maths],
+  override_options: weft_overrides + ['b_lto=false', 'unity=off'],
   kwargs: rewind_options,
 )
 

@@ -4,23 +4,16 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
-#include <cstdio>
 #include <utility>
 
 namespace weft::detail::rewind {
 namespace {
-
-using Span = std::span<const std::byte>;
 
 std::uint64_t next_world_id() noexcept {
     static std::atomic<std::uint64_t> last{0};
     return ++last;
 }
 
-Span bytes_at(const void* start, std::size_t size) noexcept {
-    return {static_cast<const std::byte*>(start), size};
-}
 Span bytes_of(const char* text) noexcept { return bytes_at(text, std::strlen(text) + 1); }
 
 std::uint64_t hashed(std::uint64_t before, Span bytes) noexcept {
@@ -36,44 +29,20 @@ void find_calls(std::uintptr_t address, OnPlace on_place) noexcept {
     }
 }
 
-ErrorReport read_error(const std::byte* error) {
-    const char* next = reinterpret_cast<const char*>(error + sizeof(int));
-    ErrorReport made;
-    for (std::string* text : {&made.coroutine_name, &made.message, &made.owner_name, &made.started_at.file}) {
-        next += text->assign(next).size() + 1;
-    }
-    made.started_at.line = load<int>(error);
-    made.error = std::make_exception_ptr(Error(made.message));
-    return made;
-}
-
-void print(std::uint64_t frame, const ErrorReport& report) {
-    std::string where = "frame " + std::to_string(frame) + " of a simulation";
-    if (!report.coroutine_name.empty()) where += ", in '" + report.coroutine_name + "'";
-    if (!report.owner_name.empty()) where += ", of '" + report.owner_name + "'";
-    if (!report.started_at.file.empty())
-        where += ", started at " + report.started_at.file + ":" + std::to_string(report.started_at.line);
-    std::fprintf(stderr, "weft: error in %s: %s\n", where.c_str(), report.message.c_str());
-}
-
 }  // namespace
 
-std::pair<Record, Span> Record::take(Span& records) noexcept {
-    const auto record = load<Record>(records.data());
-    const Span bytes = records.subspan(sizeof(Record), record.size);
-    records = records.subspan(sizeof(Record) + record.size);
-    return {record, bytes};
-}
-
-World::World(const std::filesystem::path& path, const Types& its_types, SimulationOptions options)
+World::World(const std::filesystem::path& library, const HostTypes& its_types, SimulationOptions options)
     : types(its_types),
-      path_(path.empty() ? "." : absolute(path)),
-      options_(std::move(options)),
-      id_(next_world_id()) {
+      outbox(types.same_effect, std::move(options.on_error)),
+      path_(library.empty() ? "." : absolute(library)),
+      data_(options.data.begin(), options.data.end()),
+      id_(next_world_id()),
+      input_(types.input.size),
+      view_(types.view.size + types.view.alignment) {
     host_.self = this;
+    host_.data = data_;
     host_.on_effect = [](void* self, const void* effect) noexcept {
-        auto& world = *static_cast<World*>(self);
-        return world.add(Record::Kind::Effect, {bytes_at(effect, world.types.effect.size)});
+        return static_cast<World*>(self)->add_effect(effect);
     };
     host_.on_error = [](void* self, const std::array<const char*, 4>& texts, int line) noexcept {
         return static_cast<World*>(self)->add(
@@ -92,20 +61,18 @@ World::World(const std::filesystem::path& path, const Types& its_types, Simulati
     end_frame();
 }
 
-// on_error is only for what is confirmed, and may be gone by now.
 World::~World() {
     library_.reset();
-    for (Span rest : {Span(due_).subspan(given_), Span(position.pending)}) {
-        while (!rest.empty()) {
-            const auto [record, bytes] = Record::take(rest);
-            if (record.kind == Record::Kind::Error) print(record.frame, read_error(bytes.data()));
-        }
-    }
+    outbox.print_errors_left(position);
+}
+
+std::unique_ptr<World> World::twin() const {
+    return std::make_unique<World>(path_, types, SimulationOptions{.data = data_});
 }
 
 void World::open() {
     library_.emplace(path_, types);
-    raise(library_->guest().open(host_));
+    call(&Guest::open, host_);
 }
 
 void World::check_thread() const {
@@ -115,47 +82,101 @@ void World::check_thread() const {
         throw UsageError("weft: a Simulation was used from another thread than the one that made it.");
 }
 
-void World::raise(Outcome outcome) const {
-    switch (outcome) {
-        case Outcome::Fine: return;
-        case Outcome::Usage: throw UsageError(text_);
-        case Outcome::Limit: throw LimitError(text_);
-        case Outcome::Argument: throw std::invalid_argument(text_);
-        case Outcome::Other: throw Error(text_);
+void World::raise(Failure failure) const {
+    switch (failure) {
+        case Failure::None: return;
+        case Failure::Usage: throw UsageError(text_);
+        case Failure::Limit: throw LimitError(text_);
+        case Failure::Argument: throw std::invalid_argument(text_);
+        case Failure::Other: throw Error(text_);
     }
+}
+
+// The two sides may be of different compilers, and one may know what the other does not.
+void World::clear_padding(TypeMark Types::*type, void* value) const noexcept {
+    (types.*type).clear_padding(value);
+    (library_->guest().types.*type).clear_padding(value);
+}
+
+bool World::points_inside(const TypeMark& type, const std::byte* value) const noexcept {
+    for (std::size_t at = 0; type.has_pointer && at + sizeof(void*) <= type.size; at += sizeof(void*)) {
+        if (library_->rewinds(load<std::uintptr_t>(value + at))) return true;
+    }
+    return false;
+}
+
+void World::drop_addresses(const TypeMark& type, std::span<std::byte> value) const noexcept {
+    const Range data{const_cast<std::byte*>(data_.data()), data_.size()};
+    for (std::size_t at = 0; type.has_pointer && at + sizeof(void*) <= type.size; at += sizeof(void*)) {
+        auto word = load<std::uintptr_t>(&value[at]);
+        for (const Range& range : {library_->image(), data}) {
+            if (range.contains(word)) word -= reinterpret_cast<std::uintptr_t>(range.start) - 1;
+        }
+        std::memcpy(&value[at], &word, sizeof(word));
+    }
+}
+
+Failure World::add_effect(const void* effect) noexcept {
+    if (!add(Record::Kind::Effect, {bytes_at(effect, types.effect.size)})) return Failure::Limit;
+    Bytes& pending = position.pending;
+    std::byte* copy = &pending[pending.size() - types.effect.size];
+    clear_padding(&Types::effect, copy);
+    if (!points_inside(types.effect, copy)) return Failure::None;
+    pending.resize(pending.size() - types.effect.size - sizeof(Record));
+    return Failure::Usage;
 }
 
 bool World::add(Record::Kind kind, std::initializer_list<Span> parts) noexcept {
-    Record record{position.frame, kind, 0};
-    for (const Span part : parts) record.size += static_cast<std::uint32_t>(part.size());
-    Bytes& pending = position.pending;
-    const std::size_t before = pending.size();
     try {
-        pending.resize(before + sizeof(record) + record.size);
+        return Record::add(position.pending, position.frame, kind, parts), true;
     } catch (const std::bad_alloc&) {
         return false;
     }
-    std::byte* to = std::ranges::copy(bytes_at(&record, sizeof(record)), &pending[before]).out;
-    for (const Span part : parts) to = std::ranges::copy(part, to).out;
-    return true;
 }
 
 void World::end_frame() {
-    if (!add(Record::Kind::End, {bytes_at(&position.history, sizeof(position.history))}))
-        throw std::bad_alloc();
+    Record::add(position.pending, position.frame, Record::Kind::End,
+                {bytes_at(&position.history, sizeof(position.history))});
 }
 
 void World::step(const void* input, double dt) {
-    if (!std::isfinite(dt) || dt < 0)
-        throw std::invalid_argument("weft: Simulation::step() needs a dt that is finite, and not negative.");
-    for (const Span part : {bytes_at(&dt, sizeof(dt)), bytes_at(input, types.input.size)}) {
+    const Guest& guest = library_->guest();
+    const Inside inside(&guest);
+    raise(guest.check_dt(dt));
+    std::memcpy(input_.data(), input, input_.size());
+    clear_padding(&Types::input, input_.data());
+    for (const Span part : {bytes_at(&dt, sizeof(dt)), Span(input_)}) {
         position.history = hashed(position.history, part);
         if (!library_->is_sealed()) steps_.insert(steps_.end(), part.begin(), part.end());
     }
     ++position.frame;
-    const Outcome outcome = library_->guest().step(input, dt);
+    const Failure failure = guest.step(input_.data(), dt);
     end_frame();
-    raise(outcome);
+    raise(failure);
+}
+
+std::span<std::byte> World::comparable_view() {
+    std::ranges::fill(view_, std::byte{});
+    void* place = view_.data();
+    std::size_t room = view_.size();
+    auto* made = static_cast<std::byte*>(std::align(types.view.alignment, types.view.size, place, room));
+    types.make_view(made);
+    view(made);
+    clear_padding(&Types::view, made);
+    if (points_inside(types.view, made)) {
+        throw UsageError(
+            "weft: this simulation's View points into it, so two copies cannot be compared by that. "
+            "Give the game a `std::uint64_t checksum() const`.");
+    }
+    drop_addresses(types.view, {made, types.view.size});
+    return {made, types.view.size};
+}
+
+std::uint64_t World::checksum() {
+    if (!has_checksum()) return hashed(0, comparable_view());
+    std::uint64_t sum = 0;
+    call(&Guest::checksum, &sum);
+    return sum;
 }
 
 void World::save(Checkpoint& checkpoint) {
@@ -174,8 +195,8 @@ void World::save(Checkpoint& checkpoint) {
             std::copy_n(part.start, part.size, bytes.data() + at);
         };
         if (library_->is_sealed()) {
-            std::ranges::for_each(library_->statics(), copy);
             library_->guest().for_each_part(copy);
+            std::ranges::for_each(library_->statics(), copy);
         } else {
             copy({steps_.data(), steps_.size()});
         }
@@ -187,45 +208,46 @@ void World::save(Checkpoint& checkpoint) {
     }
     checkpoint.position_.pending.reserve(position.pending.capacity());
     checkpoint.position_ = position;
-    checkpoint.unconfirmed_ = unconfirmed_;
+    checkpoint.settled_ = outbox.settled();
     checkpoint.world_ = id_;
 }
 
-Span World::unconfirmed_in(const Checkpoint& checkpoint) const {
-    const auto refuse = [](const std::string& what) {
-        throw UsageError("weft: Simulation::restore() was given " + what + ".");
-    };
-    if (checkpoint.world_ == 0 || checkpoint.parts_.empty())
-        refuse("an empty checkpoint. Fill it with save()");
-    if (checkpoint.world_ != id_) refuse("a checkpoint of another simulation");
-    Span records = checkpoint.position_.pending;
-    if (checkpoint.unconfirmed_ == unconfirmed_) return records;
-
-    const std::uint64_t confirmed = unconfirmed_ - 1;
-    while (!records.empty()) {
-        const auto [record, bytes] = Record::take(records);
-        if (record.kind != Record::Kind::End || record.frame != confirmed) continue;
-        if (load<std::uint64_t>(bytes.data()) == confirmed_history_) return records;
-        refuse("a checkpoint from other inputs than those that confirm() has made final, up to frame " +
-               std::to_string(confirmed));
-    }
-    refuse("a checkpoint of frame " + std::to_string(checkpoint.frame()) + ", but frame " +
-           std::to_string(confirmed) +
-           " is confirmed. Call confirm() only for frames that will not be played again");
-    return {};
+void World::check_own(const Checkpoint& checkpoint, const char* call) const {
+    const bool is_empty = checkpoint.world_ == 0 || checkpoint.parts_.empty();
+    if (!is_empty && checkpoint.world_ == id_) return;
+    throw UsageError(
+        std::string("weft: Simulation::") + call + "() was given " +
+        (is_empty ? "an empty checkpoint. Fill it with save()." : "a checkpoint of another simulation."));
 }
 
 void World::restore(const Checkpoint& checkpoint) {
-    const Span pending = unconfirmed_in(checkpoint);
+    check_own(checkpoint, "restore");
+    std::string objection;
+    const Span pending = outbox.unconfirmed_in(checkpoint.position_, checkpoint.settled_, objection);
+    if (!objection.empty()) throw UsageError("weft: Simulation::restore() was given " + objection + ".");
+    copy_back(checkpoint, pending);
+}
+
+void World::jump_to(const Checkpoint& checkpoint) {
+    check_own(checkpoint, "jump_to");
+    std::string objection;
+    copy_back(checkpoint, outbox.unconfirmed_in(checkpoint.position_, checkpoint.settled_, objection));
+    outbox.begin_history(position, objection.empty());
+}
+
+void World::copy_back(const Checkpoint& checkpoint, Span pending) {
     position.pending.reserve(pending.size());
     const std::byte* from = checkpoint.bytes_.data();
-    if (library_->is_sealed()) {
+    if (!library_->is_sealed()) {
+        play_again({from, checkpoint.size_});
+    } else if (library_->guest().bring_back_stacks(from)) {
         for (const Range& part : std::span(checkpoint.parts_).first(checkpoint.part_count_)) {
             std::memcpy(part.start, from, part.size);
             from += part.size;
         }
     } else {
-        play_again({from, checkpoint.size_});
+        throw LimitError(
+            "weft: the system has no mappings for the stacks of this checkpoint. Raise vm.max_map_count.");
     }
     position.frame = checkpoint.position_.frame;
     position.history = checkpoint.position_.history;
@@ -236,41 +258,9 @@ void World::play_again(Span steps) {
     steps_.assign(steps.begin(), steps.end());
     open();
     for (; !steps.empty(); steps = steps.subspan(sizeof(double) + types.input.size)) {
+        const Inside inside(&library_->guest());
         library_->guest().step(steps.data() + sizeof(double), load<double>(steps.data()));
     }
-}
-
-// A callback may throw, or call the simulation, so all is settled before the first.
-void World::confirm(std::uint64_t frame, FunctionRef<void(const void*)> on_effect) {
-    if (static_cast<std::int64_t>(frame) < 0) {
-        throw UsageError("weft: Simulation::confirm() was given frame " +
-                         std::to_string(static_cast<std::int64_t>(frame)) +
-                         ". Subtract from frame() only once it is large enough.");
-    }
-    Bytes& pending = position.pending;
-    std::uint64_t history = confirmed_history_;
-    Span rest = pending;
-    while (!rest.empty() && load<Record>(rest.data()).frame <= frame) {
-        const auto [record, bytes] = Record::take(rest);
-        if (record.kind == Record::Kind::End) history = load<std::uint64_t>(bytes.data());
-    }
-    const auto end = pending.end() - std::ssize(rest);
-    due_.insert(due_.end(), pending.begin(), end);
-    pending.erase(pending.begin(), end);
-    unconfirmed_ = std::max(unconfirmed_, std::min(frame, position.frame) + 1);
-    confirmed_history_ = history;
-
-    while (given_ != due_.size()) {
-        rest = Span(due_).subspan(given_);
-        const auto [record, bytes] = Record::take(rest);
-        given_ = due_.size() - rest.size();
-        if (record.kind == Record::Kind::Effect) on_effect(bytes.data());
-        if (record.kind != Record::Kind::Error) continue;
-        const ErrorReport report = read_error(bytes.data());
-        options_.on_error ? options_.on_error(report) : print(record.frame, report);
-    }
-    due_.clear();
-    given_ = 0;
 }
 
 }  // namespace weft::detail::rewind

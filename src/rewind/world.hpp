@@ -1,67 +1,68 @@
 #pragma once
 
 #include "rewind/library.hpp"
-
-#include <weft/rewind.hpp>
+#include "rewind/outbox.hpp"
 
 #include <optional>
 
 namespace weft::detail::rewind {
 
-// What a frame has put out. Each is followed by `size` bytes.
-struct Record {
-    enum class Kind : std::uint32_t {
-        Effect,
-        Error,  // a line, and then four texts that end in zeros
-        End,    // the last of its frame: the history up to there
-    };
-
-    // Takes the first record off `records`, and gives its bytes.
-    static std::pair<Record, std::span<const std::byte>> take(std::span<const std::byte>& records) noexcept;
-
-    std::uint64_t frame;
-    Kind kind;
-    std::uint32_t size;
-};
-
-// The host's side of one simulation.
+// The host's side of one simulation: it plays it, and copies it to and from checkpoints.
 class World {
 public:
-    World(const std::filesystem::path& path, const Types& its_types, SimulationOptions options);
+    World(const std::filesystem::path& library, const HostTypes& its_types, SimulationOptions options);
     World(const World&) = delete;
     World& operator=(const World&) = delete;
     ~World();
 
+    // Another of the same game, at frame 0.
+    [[nodiscard]] std::unique_ptr<World> twin() const;
+
     void check_thread() const;
     void step(const void* input, double dt);
-    void view(void* view) { raise(library_->guest().view(view)); }
-    const std::string& dump() { return raise(library_->guest().dump()), text_; }
+    void view(void* view) { call(&Guest::view, view); }
+    const std::string& dump() { return call(&Guest::dump), text_; }
     void save(Checkpoint& checkpoint);
     void restore(const Checkpoint& checkpoint);
-    void confirm(std::uint64_t frame, FunctionRef<void(const void*)> on_effect);
+    void jump_to(const Checkpoint& checkpoint);
 
-    const Types types;
+    [[nodiscard]] bool has_checksum() const noexcept { return library_->guest().has_checksum; }
+    std::uint64_t checksum();
+    // With no padding. Throws UsageError if it points into what rewinds.
+    std::span<std::byte> comparable_view();
+    // Turns pointers to constants and data into numbers that another copy of the library would have too.
+    void drop_addresses(const TypeMark& type, std::span<std::byte> value) const noexcept;
+
+    const HostTypes types;
     Position position;
+    Outbox outbox;
 
 private:
+    template <class Function, class... Arguments>
+    void call(Function Guest::*function, const Arguments&... arguments) {
+        const Inside inside(&library_->guest());
+        raise((library_->guest().*function)(arguments...));
+    }
+
     void open();
-    void raise(Outcome outcome) const;
-    bool add(Record::Kind kind, std::initializer_list<std::span<const std::byte>> parts) noexcept;
+    void raise(Failure failure) const;
+    Failure add_effect(const void* effect) noexcept;
+    bool add(Record::Kind kind, std::initializer_list<Span> parts) noexcept;
     void end_frame();
-    [[nodiscard]] std::span<const std::byte> unconfirmed_in(const Checkpoint& checkpoint) const;
-    void play_again(std::span<const std::byte> steps);
+    void clear_padding(TypeMark Types::*type, void* value) const noexcept;
+    [[nodiscard]] bool points_inside(const TypeMark& type, const std::byte* value) const noexcept;
+    void check_own(const Checkpoint& checkpoint, const char* call) const;
+    void copy_back(const Checkpoint& checkpoint, Span pending);
+    void play_again(Span steps);
 
     std::filesystem::path path_;
-    SimulationOptions options_;
+    const Bytes data_;
     std::uint64_t id_;
-    Host host_;
+    Host host_{};
     std::optional<LoadedLibrary> library_;
     std::string text_;
-
-    std::uint64_t unconfirmed_ = 0;  // the first frame that is not confirmed
-    std::uint64_t confirmed_history_ = 0;
-    Bytes due_;  // confirmed, and given out up to `given_`
-    std::size_t given_ = 0;
+    Bytes input_;
+    Bytes view_;  // with room to align it
     // Each dt and input, if the library is not sealed. It is then restored by playing them again from the
     // start.
     Bytes steps_;

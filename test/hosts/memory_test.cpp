@@ -184,4 +184,24 @@ BOOST_AUTO_TEST_CASE(a_stack_from_the_game_is_guarded, *boost::unit_test::enable
 }
 #endif
 
+BOOST_FIXTURE_TEST_CASE(a_trim_after_a_crowd_gives_back_its_room_and_disturbs_no_wait, Fixture) {
+    start_coroutine([&] { yield_(0.1), mark("seconds"); });
+    start_coroutine([&] { race(WaitForFrames(6), WaitForSeconds<>(9)), mark("race"); });
+    start_coroutine([&] { yield_(6), mark("frames"); });
+    start_coroutine([&] { yield_(3), yield_(), mark("plain"); });
+    const auto crowd = [&] {
+        for (int count = 0; count != 2000; ++count)
+            start_coroutine([] { race(WaitForFrames(1), WaitForSeconds<>(0.06)); });
+    };
+    scheduler.trim();
+    const std::size_t before = scheduler.memory_use().heap_bytes;
+    crowd();
+    tick(3);
+    scheduler.trim();
+    BOOST_TEST(scheduler.memory_use().heap_bytes < before + 100'000);
+    crowd();
+    tick(3);
+    BOOST_TEST(take_log() == "plain@4 race@6 frames@6 seconds@6");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

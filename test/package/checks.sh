@@ -80,7 +80,7 @@ by_pkg_config() {
 }
 
 seal_simulations() {
-    local compiler name
+    local compiler name flags
     enter_project simulation
     compile_with "$scratch/full" weft-rewind rewind.cpp -o host
     compile_with "$scratch/full" weft-rewind rewind.cpp -fsanitize=address -o sanitized-host
@@ -88,6 +88,10 @@ seal_simulations() {
         compile_with "$scratch/full" weft-simulation simulation.cpp -O1 -shared -fPIC -o sealed.so
         ./host sealed.so
         ./sanitized-host sealed.so
+        for flags in -O0 -Ofast; do
+            compile_with "$scratch/full" weft-simulation simulation.cpp "$flags" -shared -fPIC -o sealed.so
+            ./host sealed.so
+        done
         compile_with "$scratch/full" weft-simulation simulation.cpp -DREFUSED -shared -fPIC -o refused.so 2>log || true
         [[ ! -e refused.so ]] || die "a simulation that reaches outside was linked"
         for name in pthread_create fopen rand time getenv clock_gettime getentropy weft_RealTime; do

@@ -2,6 +2,8 @@
 
 #include <weft/simulation.hpp>
 
+#include <cmath>
+
 #ifdef REFUSED
 #include <ctime>
 #include <fstream>
@@ -18,12 +20,25 @@ void reach_outside(int& result) {
 }
 #endif
 
+// These need parts of the C library that have no state, or the seal's stand-ins.
+struct Shape {
+    virtual ~Shape() = default;
+    virtual int corners() = 0;
+};
+struct Point : Shape {
+    int corners() override {
+        std::vector<double> waves(64, std::stoi(std::wstring(L"0")));
+        for (double& wave : waves) wave = std::sin(wave);
+        return static_cast<int>(waves.back());
+    }
+};
+
 struct Collector {
     explicit Collector(weft::Scheduler& scheduler) {
         scheduler.start_coroutine([this] {
             for (std::vector<int> seen;; weft::emit(seen.back())) {
                 seen.push_back(*inputs.receive());
-                total = 0;
+                total = Point().corners();
                 for (const int each : seen) total += each;
 #ifdef REFUSED
                 reach_outside(total);

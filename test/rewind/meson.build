@@ -8,6 +8,8 @@ probe_objects = probe.extract_all_objects(recursive: false)
 simulations = [
   probe,
   shared_module('plain', 'plain.cpp'),
+  shared_module('story', 'story.cpp', kwargs: simulation),
+  shared_module('story-summed', 'story.cpp', kwargs: simulation + {'cpp_args': test_args + '-DHAS_CHECKSUM'}),
   shared_module('crowd', 'crowd.cpp', kwargs: simulation),
   shared_module('probe-unsealed', objects: probe_objects, link_language: 'cpp', dependencies: weft_unsealed_dep),
   shared_module('probe-needing', objects: probe_objects, link_language: 'cpp', link_args: '-lstdc++', dependencies: weft_simulation_dep),
@@ -19,10 +21,28 @@ if is_sealing and is_variable('model_runner')
   rewind_args += '-DWEFT_TEST_PROGRAMS'
 endif
 
+# Debian has no position-independent archives of Box2D and Lua, so `./dev test` fetches their sources.
+cache = meson.project_source_root() / '.cache'
+if is_sealing and fs.exists(cache / 'box2d/.complete') and fs.exists(cache / 'lua5.4/.complete')
+  their_objects = custom_target(
+    input: 'build_box2d_and_lua.sh',
+    output: ['box2d.o', 'lua.o'],
+    command: ['sh', '@INPUT@', cache, '@OUTDIR@', cpp.cmd_array()],
+  )
+  simulations += shared_module(
+    'physics',
+    ['physics.cpp', their_objects],
+    include_directories: test_include,
+    cpp_args: test_args + ['-isystem' + cache / 'box2d/include', '-isystem' + cache / 'lua5.4/src'],
+    dependencies: weft_simulation_dep,
+  )
+  rewind_args += '-DWEFT_TEST_PHYSICS'
+endif
+
 here = {'workdir': meson.current_build_dir(), 'depends': simulations, 'timeout': 200}
 rewind_test = executable(
   'rewind-test',
-  'rewind_test.cpp',
+  ['players_test.cpp', 'rewind_test.cpp'],
   cpp_args: rewind_args,
   link_depends: simulations,
   dependencies: [test_support_dep, weft_rewind_dep],

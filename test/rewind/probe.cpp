@@ -4,6 +4,8 @@
 
 #include <weft/simulation.hpp>
 
+#include <cfenv>
+#include <cmath>
 #include <cstdio>
 
 // A dump leaves out what is in weft's namespace.
@@ -32,6 +34,10 @@ public:
     explicit Probe(Scheduler& scheduler) : scheduler_(scheduler) {
         emit(Effect{0, 100});
         start_coroutine({"sentry"}, [this] { guard_the_gate(shown_); });
+    }
+
+    ~Probe() {
+        for (const auto& [block, size] : blocks_) std::free(block);
     }
 
     void apply(const Input& input) {
@@ -63,6 +69,15 @@ public:
             }
             case Command::ReadStdin: shown_ = static_cast<std::uint64_t>(std::getc(stdin)); break;
             case Command::GiveUp: return give_up();
+            case Command::EmitNow: return emit(Effect{frame(), input.number});
+            case Command::Scatter: return scatter(input.number);
+            case Command::Crowd:
+                for (std::uint64_t left = input.number; left != 0; --left) start_coroutine([] { yield_(3); });
+                break;
+            case Command::Overflow: start_coroutine({"deep"}, [this] { shown_ = recurse(0); }); break;
+            case Command::Address: shown_ = scramble(reinterpret_cast<std::uintptr_t>(this)); break;
+            case Command::Surroundings: return read_surroundings();
+            case Command::RoundUp: std::fesetround(FE_UPWARD); break;
             case Command::Touch:
                 for (std::uint64_t* local : abandoned_) shown_ += ++*local;
         }
@@ -75,6 +90,38 @@ public:
     }
 
 private:
+    [[gnu::noinline]] std::uint64_t recurse(std::uint64_t depth) {
+        const volatile std::uint64_t kept = depth;
+        return depth == ~shown_ ? 0 : recurse(depth + 1) + kept;
+    }
+
+    void read_surroundings() {
+        shown_ = std::hash<std::string>()(std::to_string(std::stod("4.5")));
+        for (int step = 1; step != 20'000; ++step) {
+            const double x = step * 1.37e-4;
+            for (const double y : {x / 3, std::sin(x), std::exp(x), std::log(x), std::pow(x, 1.7),
+                                   easing::in_out_elastic(x / 3)})
+                shown_ = scramble(shown_ + std::bit_cast<std::uint64_t>(y));
+        }
+    }
+
+    void scatter(std::uint64_t count) {
+        for (; count != 0; --count) {
+            const std::uint64_t dice = shown_ = scramble(shown_ + count);
+            auto& [block, size] = blocks_[dice % blocks_.size()];
+            const auto mark = static_cast<char>(dice % blocks_.size());
+            if (std::count(block, block + size, mark) != static_cast<std::ptrdiff_t>(size))
+                throw std::logic_error("overwritten");
+            std::free(block);
+            const std::size_t alignment = std::size_t{8} << (dice >> 8) % 6;
+            size = (1 + (dice >> 24) % (1U << (dice >> 16) % 11)) * alignment;
+            block = static_cast<char*>(std::aligned_alloc(alignment, size));
+            if (reinterpret_cast<std::uintptr_t>(block) % alignment != 0)
+                throw std::logic_error("misaligned");
+            std::memset(block, mark, size);
+        }
+    }
+
     void start(const Input& input) {
         for (std::uint64_t index = 0; index != input.number; ++index) {
             start_coroutine([this, index, host = input.host] {
@@ -108,6 +155,7 @@ private:
     bool emits_in_view_ = false;
     Counted member_;
     std::vector<char> hoard_;
+    std::array<std::pair<char*, std::size_t>, 100> blocks_{};
     std::vector<std::uint64_t*> abandoned_;
 };
 

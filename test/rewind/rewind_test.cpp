@@ -1,61 +1,12 @@
-// The libraries lie in the working directory. WEFT_REWIND_FRAMES=N plays more frames of each.
+// WEFT_REWIND_FRAMES=N plays more frames of each library.
 
-#include "rewind/types.hpp"
-#include "support/child_process.hpp"
-#include "support/fixture.hpp"
+#include "rewind/played.hpp"
 #include "support/threads.hpp"
-
-#include <weft/rewind.hpp>
 
 #include <fstream>
 
 namespace weft::test {
 namespace {
-
-using Sim = Simulation<Input, Effect, View>;
-constexpr double dt = 1.0 / 60;
-
-// A simulation, with all that it has confirmed.
-struct Played {
-    explicit Played(const char* library = "libprobe.so")
-        : sim(library, {[this](const ErrorReport& report) {
-                  log += report.coroutine_name + ": " + report.message + "; ";
-              }}) {}
-
-    void step(Command command = Command::None, std::uint64_t number = 0, std::uint64_t* host = nullptr) {
-        sim.step({number, command, host}, dt);
-    }
-    std::string confirm(std::uint64_t frame) {
-        sim.confirm(frame, [this](const Effect& effect) {
-            log += std::to_string(effect.value) + "@" + std::to_string(effect.frame) + " ";
-        });
-        return std::exchange(log, {});
-    }
-    Checkpoint save() const {
-        Checkpoint checkpoint;
-        sim.save(checkpoint);
-        return checkpoint;
-    }
-
-    std::string log;
-    Sim sim;
-};
-
-template <class Thrown = UsageError>
-std::string refusal(const auto& action) {
-    try {
-        action();
-    } catch (const Thrown& error) {
-        return error.what();
-    }
-    return "nothing was thrown";
-}
-
-boost::test_tools::predicate_result has(const std::string& text, std::string_view part) {
-    boost::test_tools::predicate_result result(text.find(part) != text.npos);
-    result.message() << text;
-    return result;
-}
 
 // Plays as rollback netcode does, beside a straight run: each frame is first guessed wrongly, and played
 // again up to 8 times. Gives the last view, and all that was confirmed.
@@ -108,6 +59,15 @@ BOOST_AUTO_TEST_CASE(generated_programs_give_the_trace_of_a_straight_run) {
     BOOST_TEST(view.scripts > 300U);
     BOOST_TEST(std::ranges::count(confirmed, '@') > 50'000);
     BOOST_TEST(confirmed.find("apply:") == confirmed.npos);
+}
+#endif
+
+#ifdef WEFT_TEST_PHYSICS
+BOOST_AUTO_TEST_CASE(box2d_and_lua_play_as_in_a_straight_run) {
+    const auto [view, confirmed] = compare_with_straight_run("libphysics.so", 600);
+    BOOST_TEST((view.scripts > 5U && std::ranges::count(confirmed, '@') == 120), confirmed);
+    Sim sim("libphysics.so");
+    BOOST_TEST(check_rewinds(sim, std::vector<Input>(100, {5})) == 100U);
 }
 #endif
 
@@ -185,7 +145,11 @@ BOOST_AUTO_TEST_CASE(a_library_that_does_not_fit_is_refused) {
 
 BOOST_AUTO_TEST_CASE(other_misuse_is_refused) {
     Played played;
-    BOOST_TEST(has(refusal<std::invalid_argument>([&] { played.sim.step({}, -1); }), "step()"));
+    BOOST_TEST(has(refusal<std::invalid_argument>([&] { played.sim.step({}, -1); }), "dt must be"));
+    BOOST_TEST(has(refusal<std::invalid_argument>([&] {
+                       played.sim.step({0, Command::Fail}, 1e10);
+                   }),
+                   "dt must be"));
     on_another_thread([&] { played.log = refusal([&] { played.step(); }); });
     BOOST_TEST(has(std::exchange(played.log, {}), "another thread"));
     BOOST_TEST(has(refusal([&] { played.confirm(played.sim.frame() - 8); }), "confirm() was given frame -8"));
@@ -259,6 +223,54 @@ BOOST_AUTO_TEST_CASE(memory_comes_back, *boost::unit_test::enable_if<!sanitized>
     const std::size_t before = mapped_kib();
     for (int turn = 0; turn < 5; ++turn) use();
     BOOST_TEST(mapped_kib() < before + 15'000);
+}
+
+BOOST_AUTO_TEST_CASE(a_heap_with_gaps_comes_back_whole, *boost::unit_test::enable_if<!sanitized>()) {
+    Played played;
+    std::vector<Input> inputs;
+    for (std::uint64_t frame = 0; frame != 200; ++frame)
+        inputs.push_back({1 + scramble(frame) % 60, Command::Scatter});
+    BOOST_TEST(check_rewinds(played.sim, inputs) == inputs.size());
+    const std::size_t at_first = played.save().size();
+    played.step(Command::Hoard, 30'000'000);
+    for (const Input& input : inputs) played.sim.step(input, dt);
+    played.step(Command::Hoard, 0);
+    BOOST_TEST(played.save().size() < at_first + 3'000'000);
+    BOOST_TEST(played.confirm(999) == "100@0 ");
+}
+
+BOOST_AUTO_TEST_CASE(a_crowd_that_has_gone_leaves_little_and_can_come_back,
+                     *boost::unit_test::enable_if<!sanitized>()) {
+    const auto mappings = [] {
+        std::ifstream maps("/proc/self/maps");
+        return std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
+    };
+    Played played;
+    const Checkpoint start = played.save();
+    const auto before = mappings();
+    played.step(Command::Crowd, 10'000);
+    const Checkpoint crowded = played.save();
+    played.sim.restore(start);
+    BOOST_TEST(mappings() < before + 2500);
+    played.sim.restore(crowded);
+    BOOST_TEST(played.sim.view().scripts == 10'001U);
+    for (int frame = 0; frame != 1500; ++frame) played.step(), played.confirm(played.sim.frame());
+    BOOST_TEST(mappings() < before + 500);
+    BOOST_TEST(played.save().size() < start.size() + 800'000);
+}
+
+BOOST_AUTO_TEST_CASE(an_overflow_and_a_lack_of_address_space_are_named,
+                     *boost::unit_test::enable_if<!sanitized>()) {
+    BOOST_TEST(has(in_child_process([] {
+                       return install_overflow_handler(), Played().step(Command::Overflow), 0;
+                   }).errors,
+                   "stack overflow in coroutine #2 'deep'"));
+    const auto with_little_room = [] {
+        const rlimit limit{mapped_kib() * 1024 + (300 << 20), RLIM_INFINITY};
+        setrlimit(RLIMIT_AS, &limit);
+        return std::fputs(refusal<LimitError>([] { Played(); }).c_str(), stderr), 0;
+    };
+    BOOST_TEST(has(in_child_process(with_little_room).errors, "RLIMIT_AS"));
 }
 
 BOOST_AUTO_TEST_CASE(check_rewinds_names_the_first_frame_that_differs_and_leaves_no_trace) {

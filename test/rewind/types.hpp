@@ -30,6 +30,13 @@ enum class Command : std::uint64_t {
     ReadStdin,
     GiveUp,  // a script and a generator, whose locals `Touch` then counts in
     Touch,
+    EmitNow,  // `number`, from apply()
+    Scatter,  // `number` blocks of all sizes are taken and freed, and what they held is shown
+    Crowd,    // `number` scripts that end after 3 frames
+    Overflow,
+    Address,       // shows a hash of one
+    Surroundings,  // shows a hash of what the locale, the floating-point modes and <cmath> give
+    RoundUp,
 };
 
 struct Input {

@@ -4,6 +4,8 @@
 
 #include <weft/save.hpp>
 
+#include <nlohmann/json.hpp>
+
 namespace arena {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Vec, x, y)

@@ -77,9 +77,10 @@ Enemy* World::nearest_target(Vec to, double range) const {
     return nearer != nullptr ? nearer : boss.get();
 }
 
+// The world saves the bullets and leaves the effects out, so a saved script may start any of these.
 void World::fire_bullet(Dot bullet) {
     bullet.hostile = true;
-    bullets.start_coroutine({.name = "bullet"}, fly_bullet, std::ref(*this), bullet);
+    bullets.start_coroutine({.name = "bullet"}, weft::unsaved(fly_bullet), std::ref(*this), bullet);
 }
 
 void World::fire_shot(Vec from, double angle) {
@@ -89,17 +90,17 @@ void World::fire_shot(Vec from, double angle) {
 
 void World::burst(Vec at, Color color, int sparks) {
     for (int spark = 0; spark != sparks; ++spark) {
-        effects.start_coroutine({.name = "spark"}, fly_spark, std::ref(*this), at,
+        effects.start_coroutine({.name = "spark"}, weft::unsaved(fly_spark), std::ref(*this), at,
                                 random_offset(15, 40 + 2.5 * sparks), color);
     }
 }
 
 void World::ripple(Vec at, double radius, Color color) {
-    effects.start_coroutine({.name = "ice"}, [=, this] {
-        for (double t : weft::over(0.5, weft::easing::out_cubic)) {
-            ripples.push_back({at, radius * t, fade(color, 1 - t * t)});
-        }
-    });
+    effects.start_coroutine({.name = "ripple"}, weft::unsaved([=, this] {
+                                for (double t : weft::over(0.5, weft::easing::out_cubic)) {
+                                    ripples.push_back({at, radius * t, fade(color, 1 - t * t)});
+                                }
+                            }));
 }
 
 }  // namespace arena

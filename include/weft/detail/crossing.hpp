@@ -4,13 +4,12 @@
 // so no exception crosses, and nothing that owns memory.
 
 #include <weft/detail/function_ref.hpp>
+#include <weft/detail/plain_bytes.hpp>
 #include <weft/version.hpp>
 
-#include <array>
-#include <bit>
-#include <cstddef>
 #include <cstdint>
-#include <cstring>
+#include <span>
+#include <string_view>
 #include <typeinfo>
 
 namespace weft::detail::rewind {
@@ -19,6 +18,8 @@ struct TypeMark {
     const char* name;  // mangled, or empty without RTTI
     std::size_t size;
     std::size_t alignment;
+    bool has_pointer;
+    void (*clear_padding)(void* bytes) noexcept;
 };
 struct Types {
     TypeMark input, effect, view;
@@ -31,24 +32,23 @@ TypeMark mark_of() noexcept {
         "weft: a simulation's Input, Effect and View must be trivially copyable, since each side has "
         "a heap of its own. Use std::array in place of a string or a vector.");
 #ifdef __cpp_rtti
-    return {typeid(T).name(), sizeof(T), alignof(T)};
+    const char* name = typeid(T).name();
 #else
-    return {"", sizeof(T), alignof(T)};
+    const char* name = "";
 #endif
-}
-
-// `bytes` need not be aligned.
-template <class T>
-T load(const void* bytes) noexcept {
-    std::array<std::byte, sizeof(T)> copy;
-    std::memcpy(copy.data(), bytes, sizeof(T));
-    return std::bit_cast<T>(copy);
+    return {name, sizeof(T), alignof(T), has_pointer<T>(), clear_padding<T>};
 }
 
 struct Range {
     std::byte* start;
     std::size_t size;
+
+    [[nodiscard]] bool contains(std::uintptr_t address) const noexcept {
+        return address - reinterpret_cast<std::uintptr_t>(start) < size;
+    }
 };
+
+constexpr std::size_t largest_heap = std::size_t{1} << 30;
 
 // The address space that a sealed library has taken. This list is not rewound, and outlives the library: it
 // lies in the first of them.
@@ -57,21 +57,22 @@ struct Mappings {
 
     std::size_t count;
     std::array<Range, most> ranges;
-    std::array<std::size_t, most> strides;  // from one stack to the next
 };
 
 // The type that the host is to throw.
-enum class Outcome : std::uint8_t { Fine, Usage, Limit, Argument, Other };
+enum class Failure : std::uint8_t { None, Usage, Limit, Argument, Other };
 
 using OnPlace = FunctionRef<void(const char* file, int line, const char* function)>;
 
 struct Host {
     void* self;
-    // These return false if the host has no memory.
-    bool (*on_effect)(void* self, const void* effect) noexcept;
+    std::span<const std::byte> data;
+    // Limit stands for no memory, and Usage for an effect that points into what rewinds.
+    Failure (*on_effect)(void* self, const void* effect) noexcept;
+    // Returns false if the host has no memory.
     bool (*on_error)(void* self, const std::array<const char*, 4>& name_message_owner_file,
                      int line) noexcept;
-    // The dump, or the message of an outcome.
+    // The dump, or the message of a failure.
     void (*on_text)(void* self, const char* text) noexcept;
     void (*find_calls)(std::uintptr_t address, OnPlace on_place) noexcept;
 };
@@ -82,12 +83,20 @@ struct Guest {
     const void* debug_layout;
     const Mappings* mappings;  // null unless it is sealed
 
-    Outcome (*open)(const Host& host) noexcept;
-    Outcome (*step)(const void* input, double dt) noexcept;
-    Outcome (*view)(void* view) noexcept;
-    Outcome (*dump)() noexcept;
-    // The heap, and what is in use of each stack.
+    bool has_checksum;
+
+    Failure (*open)(const Host& host) noexcept;
+    Failure (*check_dt)(double dt) noexcept;
+    Failure (*step)(const void* input, double dt) noexcept;
+    Failure (*view)(void* view) noexcept;
+    Failure (*checksum)(std::uint64_t* sum) noexcept;
+    Failure (*dump)() noexcept;
+    // Which stacks there are, and then what is in use of the heap and of each of those.
     void (*for_each_part)(FunctionRef<void(Range)> visit) noexcept;
+    // Given a copy of the first part. If the system refuses, it returns false and nothing has changed.
+    bool (*bring_back_stacks)(const std::byte* first_part) noexcept;
+    void (*report_overflow)(std::uintptr_t address, bool is_certain,
+                            void (*print)(std::string_view)) noexcept;
     void (*close)(bool is_own_thread) noexcept;
 };
 

@@ -21,7 +21,17 @@ union Immortal {
 };
 
 // A thread that holds the lock of one of these may take only those that follow it.
-enum class Shared { Network, Workers, Operations, Schedulers, Symbols, Stacks, Sanitizers, Small };
+enum class Shared {
+    Simulations,
+    Network,
+    Workers,
+    Operations,
+    Schedulers,
+    Symbols,
+    Stacks,
+    Sanitizers,
+    Small
+};
 
 // fork() takes all of these first, so the child never finds one locked. They are never destroyed.
 std::mutex& process_mutex(Shared what) noexcept;

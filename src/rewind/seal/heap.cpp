@@ -1,29 +1,21 @@
-// malloc() for a sealed library. All its blocks lie in one range, which is kept short since checkpoints copy
-// it.
-
-#define BOOST_DISABLE_ASSERTS
+// malloc() for a sealed library.
 
 #include "base/assert.hpp"
+#include "rewind/seal/blocks.hpp"
 #include "rewind/seal/seal.hpp"
-
-#include <boost/interprocess/mem_algo/rbtree_best_fit.hpp>
-#include <boost/interprocess/sync/mutex_family.hpp>
 
 #include <algorithm>
 #include <cerrno>
+#include <new>
 
 namespace weft::detail::rewind {
 namespace {
 
-using Blocks = boost::interprocess::rbtree_best_fit<boost::interprocess::null_mutex_family, void*, 16>;
-
-constexpr std::size_t largest_heap = std::size_t{1} << 30;
-constexpr std::size_t growth = std::size_t{16} << 10;
-
-// The blocks follow it.
+// The blocks follow it. Only they are rewound.
 struct Region {
     Mappings mappings;
-    alignas(64) Blocks blocks{growth, 0};
+    std::array<StackMapping, Mappings::most> stack_mappings;
+    alignas(64) Blocks blocks{largest_heap};
 };
 
 Region& region() noexcept {
@@ -41,30 +33,18 @@ Region& region() noexcept {
 
 // The last word of a block in use is its own address, so that a second free() is caught, and most overruns.
 std::byte* tag_of(void* block) noexcept {
-    return static_cast<std::byte*>(block) + region().blocks.size(block) - sizeof(block);
+    return static_cast<std::byte*>(block) + Blocks::size_of(block) - sizeof(block);
 }
 
 void* allocate(std::size_t size, std::size_t alignment) noexcept {
-    Blocks& blocks = region().blocks;
     if (size > largest_heap || alignment > largest_heap) return nullptr;
-    for (size += sizeof(void*);;) {
-        if (void* block =
-                alignment <= 16 ? blocks.allocate(size) : blocks.allocate_aligned(size, alignment)) {
-            std::memcpy(tag_of(block), &block, sizeof(block));
-            return block;
-        }
-        const std::size_t more = ((size + alignment) / growth + 1) * growth;
-        if (blocks.get_size() + more > largest_heap) return nullptr;
-        blocks.grow(more);
-    }
+    void* block = region().blocks.allocate(size + sizeof(void*), alignment);
+    if (block != nullptr) std::memcpy(tag_of(block), &block, sizeof(block));
+    return block;
 }
 
 std::byte* checked_tag_of(void* block) noexcept {
-    const auto is_in_heap = [heap = heap_in_use()](const void* address) {
-        return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(heap.start) <
-               heap.size;
-    };
-    if (!is_in_heap(block) || !is_in_heap(tag_of(block)) || load<void*>(tag_of(block)) != block) {
+    if (!region().blocks.holds(block) || load<void*>(tag_of(block)) != block) {
         fatal(
             "a simulation called free(), realloc() or delete on memory that is its host's, is freed already, "
             "or was written past its end. Build it unsealed, with AddressSanitizer, to find where.");
@@ -76,13 +56,8 @@ std::byte* checked_tag_of(void* block) noexcept {
 
 Mappings& mappings() noexcept { return region().mappings; }
 
-Range heap_in_use() noexcept {
-    return {reinterpret_cast<std::byte*>(&region().blocks), region().blocks.get_size()};
-}
-
-void shrink_heap() noexcept {
-    if (region().blocks.get_free_memory() > 8 * growth) region().blocks.shrink_to_fit();
-}
+std::array<StackMapping, Mappings::most>& stack_mappings() noexcept { return region().stack_mappings; }
+void for_each_heap_part(FunctionRef<void(Range)> visit) noexcept { region().blocks.for_each_part(visit); }
 
 extern "C" {
 
@@ -101,7 +76,7 @@ WEFT_USED void* __wrap_calloc(std::size_t count, std::size_t size) noexcept {
 WEFT_USED void __wrap_free(void* block) noexcept {
     if (block == nullptr) return;
     std::memset(checked_tag_of(block), 0, sizeof(block));
-    region().blocks.deallocate(block);
+    region().blocks.free(block);
 }
 WEFT_USED void* __wrap_realloc(void* old, std::size_t size) noexcept {
     void* block = allocate(size, 1);

@@ -13,7 +13,9 @@ if ! echo "$names" | grep -qx malloc; then
 fi
 
 # Only what can be reached counts, so a name is refused only if the simulation uses it.
-printf '%s\n' --gc-sections --as-needed --no-undefined -znow -zrelro --undefined=weft_seal
+printf '%s\n' --gc-sections --as-needed --no-undefined -znow -zrelro --undefined=weft_seal --undefined=weft_maths
+# With that tag, a library that is built on a new system does not load on an older one.
+if "$@" -Wl,--help 2>/dev/null | grep -q -e --no-gnu2-tls-tag; then echo --no-gnu2-tls-tag; fi
 {
     echo "$names" | grep -vxE "$allowed"
     printf '%s\n' weft_RealTime pthread_atfork __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort

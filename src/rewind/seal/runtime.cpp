@@ -7,7 +7,9 @@
 #include "rewind/seal/seal.hpp"
 
 #include <weft/detail/process.hpp>
+#include <weft/simulation.hpp>
 
+#include <cerrno>
 #include <clocale>
 #include <string_view>
 #include <utility>
@@ -15,23 +17,19 @@
 namespace weft::detail {
 namespace {
 
-// RealTime cannot be linked. Whatever still comes to ask by its ClockId gets a time that rewinds.
-constinit double sum_of_steps = 0;
-
-void after_step(double dt) noexcept {
-    sum_of_steps += dt;
-    rewind::shrink_heap();
-}
-
 [[noreturn]] void refuse_input() noexcept {
-    fatal("a simulation read a file, by std::cin, getc() or fread(). Hand it what it needs in its Input.");
+    fatal(
+        "a simulation read a file, by std::cin, getc() or fread(). Hand it what it needs in its data or its "
+        "Input.");
 }
 
 }  // namespace
 
-extern "C" WEFT_USED const rewind::Seal rewind::weft_seal{mappings, heap_in_use, after_step};
+extern "C" WEFT_USED const rewind::Seal rewind::weft_seal{mappings, for_each_heap_part, stacks_in_use,
+                                                          bring_back_stacks, close_unused_stacks};
 
-double steady_seconds() noexcept { return sum_of_steps; }
+// RealTime cannot be linked. Whatever still comes to ask by its ClockId gets a time that rewinds.
+double steady_seconds() noexcept { return rewind::seconds_played(); }
 
 std::vector<CodePlace> find_user_calls(std::uintptr_t address) {
     std::vector<CodePlace> calls;
@@ -72,10 +70,19 @@ locale_t __real___newlocale(int parts, const char* name, locale_t base);
 WEFT_USED locale_t __wrap___newlocale(int parts, const char* name, locale_t base) noexcept {
     return std::string_view(name) == "C" ? __real___newlocale(parts, name, base) : nullptr;
 }
+WEFT_USED locale_t __wrap_newlocale(int parts, const char* name, locale_t base) noexcept {
+    return __wrap___newlocale(parts, name, base);
+}
 WEFT_USED const char* __wrap_setlocale(int /*part*/, const char* /*name*/) noexcept { return "C"; }
 WEFT_USED std::intptr_t __wrap_iconv_open(const char* /*to*/, const char* /*from*/) noexcept { return -1; }
 // The C++ library may look for settings of its own.
 WEFT_USED char* __wrap_secure_getenv(const char* /*name*/) noexcept { return nullptr; }
+
+// The C++ library prints its last words with this.
+ssize_t __real_write(int file, const void* bytes, std::size_t size);
+WEFT_USED ssize_t __wrap_write(int file, const void* bytes, std::size_t size) noexcept {
+    return file == 1 || file == 2 ? __real_write(file, bytes, size) : (errno = EBADF, -1);
+}
 
 // libgcc has a function of this name, which would let threads link. The one that this calls is defined
 // nowhere.

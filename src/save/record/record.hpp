@@ -4,6 +4,7 @@
 
 #include <weft/save/progress.hpp>
 
+#include <algorithm>
 #include <memory_resource>
 #include <set>
 #include <unordered_map>
@@ -68,7 +69,11 @@ struct Sweep {
     [[nodiscard]] double since_now() const;
     [[nodiscard]] std::uint64_t holes_now() const noexcept;
     // As the scheduler's clocks do, this loses nothing to rounding. Gives `elapsed` and `rest`.
-    [[nodiscard]] std::pair<double, double> plus(double step) const noexcept;
+    [[nodiscard]] std::pair<double, double> plus(double step) const noexcept {
+        const double sum = elapsed + step;
+        const double lost = rest + (std::min(elapsed, step) - (sum - std::max(elapsed, step)));
+        return {sum + lost, lost - ((sum + lost) - sum)};
+    }
 };
 
 // The last turn of a step threw. If the script fails of that, the turn is unfinished after all.

@@ -57,26 +57,29 @@ bool wait_a_turn(Step& step, ClockId clock, const Step::Tween* tween, SourceLoca
     return suspend_on(saved, where);
 }
 
-}  // namespace
-
-std::pair<double, double> Sweep::plus(double step) const noexcept {
-    const double sum = elapsed + step;
-    const double lost = rest + (std::min(elapsed, step) - (sum - std::max(elapsed, step)));
-    return {sum + lost, lost - ((sum + lost) - sum)};
+WEFT_ALWAYS_INLINE double advance_by(Sweep& sweep, double step, double now) noexcept {
+    const auto [elapsed, rest] = sweep.plus(step);
+    if (elapsed + deadline_tolerance >= sweep.length) return 1;
+    sweep.elapsed = elapsed;
+    sweep.rest = rest;
+    sweep.read_at = now;
+    return sweep.t = std::max(elapsed / sweep.length, sweep.t);
 }
+
+WEFT_NOINLINE double advance_after_gap(Sweep& sweep, double now) noexcept {
+    const double fraction = advance_by(sweep, sweep.since_now(), now);
+    if (fraction != 1) sweep.since = 0;
+    return fraction;
+}
+
+}  // namespace
 
 double Step::Paced::advance() noexcept {
     const double now = pace.elapsed();
     const double delta = pace.clock->delta * pace.rate;
-    const bool is_one_frame = sweep->since == 0 && std::abs(now - sweep->read_at - delta) <=
-                                                       1e-14 * (std::abs(sweep->read_at) + 1e3);
-    const auto [elapsed, rest] = sweep->plus(is_one_frame ? delta : sweep->since_now());
-    if (elapsed + deadline_tolerance >= sweep->length) return 1;
-    sweep->elapsed = elapsed;
-    sweep->rest = rest;
-    sweep->since = 0;
-    sweep->read_at = now;
-    return sweep->t = std::max(elapsed / sweep->length, sweep->t);
+    if (sweep->since != 0 || std::abs(now - sweep->read_at - delta) > 1e-14 * (now + 1e3)) [[unlikely]]
+        return advance_after_gap(*sweep, now);
+    return advance_by(*sweep, delta, now);
 }
 
 void Step::run_over(ClockId clock, double seconds, FunctionRef<void(double)> each, SourceLocation where) {
