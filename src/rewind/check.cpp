@@ -93,7 +93,8 @@ void check_with_rewinds(World& world, const Checkpoint& start, const Inputs& inp
         world.restore(before);
         inputs.play(world, index);
         require_same(world, look_at(world), straight[index], "after a rewind",
-                     "a variable that is never set, and a pointer to the host's memory");
+                     "a variable that is never set, a union in a type with no operator==, and a pointer to "
+                     "the host's memory");
     }
 }
 

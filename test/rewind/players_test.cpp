@@ -143,6 +143,28 @@ BOOST_AUTO_TEST_CASE(data_and_literals_may_be_pointed_to_and_what_rewinds_only_b
     BOOST_TEST(has(refusal<RewindError>([&] { check_rewinds(unsummed, inputs); }), "checksum() const"));
 }
 
+BOOST_AUTO_TEST_CASE(what_an_optional_or_a_variant_does_not_use_does_not_count) {
+    struct Aim {
+        std::optional<int> at;
+        std::variant<char, std::uint64_t> with;
+    };
+    using Hands = std::array<Aim, 2>;
+    struct Move {
+        std::uint64_t number;
+        Hands hands;
+    };
+    const auto bytes_after = [](int earlier) {
+        Move move{};
+        move.hands[1] = {earlier, static_cast<std::uint64_t>(earlier)};
+        move.hands[1].at.reset(), move.hands[1].with.emplace<char>('x'), move.hands[0].at = 5;
+        detail::rewind::mark_of<Move>().clear_padding(&move);
+        BOOST_TEST((move.hands[0].at == 5 && !move.hands[1].at && std::get<char>(move.hands[1].with) == 'x'));
+        const auto* first = reinterpret_cast<const char*>(&move.hands[1]);
+        return std::string(first, sizeof(int)) + std::string(first + sizeof(Aim::at), sizeof(std::uint64_t));
+    };
+    BOOST_TEST(bytes_after(0x1111) == bytes_after(0x2222));
+}
+
 BOOST_AUTO_TEST_CASE(the_padding_of_an_input_makes_no_other_history) {
     Story sim("libstory.so");
     Checkpoint start;

@@ -36,7 +36,7 @@ TypeMark mark_of() noexcept {
 #else
     const char* name = "";
 #endif
-    return {name, sizeof(T), alignof(T), has_pointer<T>(), clear_padding<T>};
+    return {name, sizeof(T), alignof(T), has_pointer<T>(), clear_what_does_not_count<T>};
 }
 
 struct Range {

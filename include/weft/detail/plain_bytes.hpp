@@ -8,8 +8,10 @@
 #include <bit>
 #include <cstddef>
 #include <cstring>
+#include <optional>
 #include <type_traits>
 #include <utility>
+#include <variant>
 
 namespace weft::detail::rewind {
 
@@ -69,21 +71,106 @@ struct PointingMember {
     template <Pointing T>
     operator T() const;  // NOLINT(google-explicit-constructor)
 };
+struct UnionMember {
+    template <class T>
+    operator std::optional<T>() const;  // NOLINT(google-explicit-constructor)
+    template <class... T>
+    operator std::variant<T...>() const;  // NOLINT(google-explicit-constructor)
+};
+template <class Derived>
+struct BaseOf {
+    template <class T>
+    requires(std::is_base_of_v<T, Derived> && !std::is_same_v<T, Derived>) operator T()
+        const;  // NOLINT(google-explicit-constructor)
+};
 template <std::size_t>
 using Before = AnyMember;
 
-// Whether a pointer, a span or a string_view is among the first 128 members of T, at any depth.
-template <class T, std::size_t... At>
-constexpr bool has_pointer() noexcept {
-    if constexpr (Pointing<T> || requires { T{Before<At>()..., PointingMember()}; }) {
+// Whether `Wanted` can initialise one of the first 128 members of T, at any depth.
+template <class T, class Wanted, std::size_t... At>
+constexpr bool has_member() noexcept {
+    if constexpr (requires { T{Before<At>()..., Wanted()}; }) {
         return true;
-    } else if constexpr (alignof(T) >= alignof(void*) && sizeof...(At) < 128 && requires {
-                             T{Before<At>()..., AnyMember()};
-                         }) {
-        return has_pointer<T, At..., sizeof...(At)>();
+    } else if constexpr (sizeof...(At) < 128 && requires { T{Before<At>()..., AnyMember()}; }) {
+        return has_member<T, Wanted, At..., sizeof...(At)>();
     } else {
         return false;
     }
+}
+
+template <class T>
+constexpr bool has_pointer() noexcept {
+    return Pointing<T> || (alignof(T) >= alignof(void*) && has_member<T, PointingMember>());
+}
+
+// Zeroes what each optional and variant in it does not use. It goes into arrays, and structs of up to 12
+// members.
+template <class T>
+void clear_unused(const T& value) noexcept;
+template <class T>
+void clear_unused(const std::optional<T>& value) noexcept;
+template <class... T>
+void clear_unused(const std::variant<T...>& value) noexcept;
+
+// Of a union's `size` bytes, only those of `active` count, if that is not null.
+template <class Active>
+void clear_union(const void* start, std::size_t size, const Active* active) noexcept {
+    auto* bytes = static_cast<std::byte*>(const_cast<void*>(start));
+    const std::size_t used = active != nullptr && !std::is_empty_v<Active> ? sizeof(Active) : 0;
+    std::memset(bytes + used, 0, size - used);
+    if (used != 0) clear_unused(*active), clear_padding<Active>(bytes);
+}
+template <class T>
+void clear_unused(const std::optional<T>& value) noexcept {
+    clear_union(&value, sizeof(T), value ? WEFT_ADDRESS_OF(*value) : nullptr);
+}
+template <class... T>
+void clear_unused(const std::variant<T...>& value) noexcept {
+    std::size_t size = 0;
+    ((size = sizeof(T) > size ? sizeof(T) : size), ...);
+    std::visit([&](const auto& active) { clear_union(&value, size, WEFT_ADDRESS_OF(active)); }, value);
+}
+
+#define WEFT_LIST(...) __VA_ARGS__
+#define WEFT_IF_HAS(members, ...)                                            \
+    if constexpr (requires { T{WEFT_LIST members}; }) {                      \
+        const auto& [__VA_ARGS__] = value;                                   \
+        [](const auto&... each) { (clear_unused(each), ...); }(__VA_ARGS__); \
+    } else
+
+// clang-format off
+template <class T>
+void clear_unused([[maybe_unused]] const T& value) noexcept {
+    if constexpr (!std::is_aggregate_v<T> || std::is_union_v<T> || !has_member<T, UnionMember>()) {
+    } else if constexpr (requires { std::begin(value); }) {
+        for (const auto& each : value) clear_unused(each);
+    } else if constexpr (requires { T{BaseOf<T>()}; } || requires { T{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}; }) {
+    } else
+    WEFT_IF_HAS(({}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}), a, b, c, d, e, f, g, h, i, j, k, l)
+    WEFT_IF_HAS(({}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}), a, b, c, d, e, f, g, h, i, j, k)
+    WEFT_IF_HAS(({}, {}, {}, {}, {}, {}, {}, {}, {}, {}), a, b, c, d, e, f, g, h, i, j)
+    WEFT_IF_HAS(({}, {}, {}, {}, {}, {}, {}, {}, {}), a, b, c, d, e, f, g, h, i)
+    WEFT_IF_HAS(({}, {}, {}, {}, {}, {}, {}, {}), a, b, c, d, e, f, g, h)
+    WEFT_IF_HAS(({}, {}, {}, {}, {}, {}, {}), a, b, c, d, e, f, g)
+    WEFT_IF_HAS(({}, {}, {}, {}, {}, {}), a, b, c, d, e, f)
+    WEFT_IF_HAS(({}, {}, {}, {}, {}), a, b, c, d, e)
+    WEFT_IF_HAS(({}, {}, {}, {}), a, b, c, d)
+    WEFT_IF_HAS(({}, {}, {}), a, b, c)
+    WEFT_IF_HAS(({}, {}), a, b)
+    WEFT_IF_HAS(({}), a)
+    {}
+}
+// clang-format on
+
+#undef WEFT_IF_HAS
+#undef WEFT_LIST
+
+template <class T>
+void clear_what_does_not_count(void* bytes) noexcept {
+    T value = load<T>(bytes);
+    clear_unused(value);
+    std::memcpy(bytes, WEFT_ADDRESS_OF(value), sizeof(T));
+    clear_padding<T>(bytes);
 }
 
 }  // namespace weft::detail::rewind
