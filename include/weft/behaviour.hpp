@@ -24,8 +24,12 @@ struct BehaviourState : Link<BehaviourState>, OnHeap {
     bool is_alive = true;  // until destroy()
     bool is_enabled = true;
     bool awaits_start = false;
+    bool hears_of_enabling = false;
+    bool is_on = false;  // as it has last heard
 };
 void release(BehaviourState& state) noexcept;
+// Calls on_enable() or on_disable(), if that is due. The behaviour may be deleted by then.
+void tell_of_enabling(BehaviourState& state) noexcept;
 
 template <class T>
 concept AllocatesItself = requires {
@@ -34,8 +38,9 @@ concept AllocatesItself = requires {
 || requires { T::operator new(sizeof(T), std::align_val_t()); };
 
 // Calls `make` with `scheduler` current. `callbacks` has a bit for each that the type overrides: start,
-// fixed_update, update and late_update. The behaviour goes to `holder` or, if `spawned` is not null, to the
-// scheduler, and a reference to it there. `make` keeps any block that it allocates in its argument.
+// fixed_update, update, late_update, and either of on_enable and on_disable. The behaviour goes to `holder`
+// or, if `spawned` is not null, to the scheduler, and a reference to it there. `make` keeps any block that it
+// allocates in its argument.
 using BehaviourBlock = std::unique_ptr<void, FreeBlock>;
 void create_behaviour(Scheduler& scheduler, FunctionRef<Behaviour*(BehaviourBlock&)> make, unsigned callbacks,
                       Behaviour*& holder, BehaviourState** spawned);
@@ -67,9 +72,16 @@ public:
     virtual void update() {}
     /// Runs in each LateUpdate.
     virtual void late_update() {}
+    /// Runs at once when it becomes both enabled and active, and so first as `create()` or `spawn()` ends.
+    virtual void on_enable() {}
+    /// Runs at once when it ceases to be, also by its destruction, and before its coroutines are stopped.
+    virtual void on_disable() {}
 
     /// Disabling stops its callbacks only: its coroutines go on.
-    void set_enabled(bool enabled) noexcept { life_->is_enabled = enabled; }
+    void set_enabled(bool enabled) noexcept {
+        life_->is_enabled = enabled;
+        tell_of_enabling(*life_);
+    }
     /// Whether it is enabled.
     [[nodiscard]] bool is_enabled() const noexcept { return life_->is_enabled; }
 
@@ -249,7 +261,9 @@ void Scheduler::make_behaviour(Behaviour*& holder, detail::BehaviourState** spaw
         (requires { requires std::same_as<decltype(&T::start), Inherited>; } ? 0U : 1U) |
         (requires { requires std::same_as<decltype(&T::fixed_update), Inherited>; } ? 0U : 2U) |
         (requires { requires std::same_as<decltype(&T::update), Inherited>; } ? 0U : 4U) |
-        (requires { requires std::same_as<decltype(&T::late_update), Inherited>; } ? 0U : 8U);
+        (requires { requires std::same_as<decltype(&T::late_update), Inherited>; } ? 0U : 8U) |
+        (requires { requires std::same_as<decltype(&T::on_enable), Inherited>; } ? 0U : 16U) |
+        (requires { requires std::same_as<decltype(&T::on_disable), Inherited>; } ? 0U : 16U);
 
     const auto make = [&]([[maybe_unused]] detail::BehaviourBlock& block) {
         if constexpr (detail::AllocatesItself<T>) {

@@ -12,8 +12,10 @@
 #include <weft/lowlevel.hpp>
 #include <weft/owner.hpp>
 #include <weft/scheduler.hpp>
+#include <weft/shake.hpp>
 #include <weft/signal.hpp>
 #include <weft/sync.hpp>
 #include <weft/tween.hpp>
 #include <weft/version.hpp>
+#include <weft/when_each.hpp>
 #include <weft/yield.hpp>

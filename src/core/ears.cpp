@@ -35,7 +35,7 @@ void give(Ear& ear, Task& holder) noexcept {
 
 // It runs the destructors of the unread values.
 void close(Ear& ear) noexcept {
-    SpareBlocks& spares = ear.holder->core->spare_ears;
+    SpareBlocks& spares = ear.holder->core->spare_blocks;
     ear.Link<InListener>::unlink();
     ear.Link<InSource>::unlink();
     if (ear.has_note) destroyed::repay(site_of(ear.source), one_listener);
@@ -47,7 +47,7 @@ void close(Ear& ear) noexcept {
 Ear& open(Task& holder, const Source* source, const EarKind& kind) {
     Core& core = *holder.core;
     const std::uint8_t size_class = SpareBlocks::class_of(kind.size);
-    Ear& ear = *kind.make(core.spare_ears.take(core.heap, size_class, kind.alignment), core.heap);
+    Ear& ear = *kind.make(core.spare_blocks.take(core.heap, size_class, kind.alignment), core.heap);
     ear.size_class = size_class;
     ear.emits = &core.emits;
     ear.source = source;

@@ -43,6 +43,7 @@ void list_descendants(OwnerState& top, Owners& all, std::predicate<OwnerState&> 
 void stop_the_inactive(Owners& owners) noexcept {
     while (OwnerState* owner = owners.pop_front()) {
         ++owner->users;
+        if (owner->behaviour != nullptr) tell_of_enabling(*owner->behaviour);
         const bool was_spawned = owner->behaviour != nullptr && owner->behaviour->linked();
         if (std::exchange(owner->ancestor_is_gone, false) && was_spawned)
             owner->behaviour->behaviour->destroy();

@@ -271,7 +271,7 @@ void Scheduler::trim() {
     detail::shared_stacks::trim(core_->generator_stacks.get());
     core_->results->shrink(0);
     core_->spare_owners.shrink(0);
-    core_->spare_ears.shrink(0);
+    core_->spare_blocks.shrink(0);
     if (!core_->is_entered()) core_->shrink_tables();
     for (const detail::Task& task : core_->tasks) {
         const void* frames = task.fiber.context.stopped_at;

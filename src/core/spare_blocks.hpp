@@ -47,7 +47,7 @@ private:
         Spare* next;
     };
 
-    std::array<Spare*, 32> first_{};
+    std::array<Spare*, 40> first_{};
     std::size_t count_ = 0;
 };
 

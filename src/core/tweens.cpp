@@ -183,6 +183,12 @@ WEFT_NOINLINE void Stopwatch::follow(const Task& reader) noexcept {
 
 namespace {
 
+struct OverAtOnce {
+    static bool ready() noexcept { return true; }
+    static void park(Waker /*waker*/) noexcept {}
+    static void withdraw() noexcept {}
+};
+
 // What is only rounding counts as nothing, so a chain of whole frames stays exact.
 double beyond_rounding(double seconds) noexcept { return seconds > deadline_tolerance ? seconds : 0; }
 
@@ -276,7 +282,9 @@ void TweenProgress::claim(const volatile void* value, std::size_t size, bool is_
 void TweenProgress::finish() {
     done_ = true;
     if (has_claimed_) drop_claim();
-    if (!has_waited_) check_stop();
+    // As any wait that is over at once, so that a loop of them cannot freeze the game.
+    const OverAtOnce nothing;
+    if (!has_waited_) suspend_on(nothing, where_);
 }
 
 void follow_coroutine(Pace& pace, const Registration& wait) noexcept {

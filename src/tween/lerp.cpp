@@ -1,4 +1,4 @@
-#include <weft/lerp.hpp>
+#include <weft/tween.hpp>
 
 #include <cmath>
 #include <cstring>
@@ -33,6 +33,17 @@ bool have_same_bytes(const void* one, const void* other, std::size_t size) noexc
 void refuse_end_that_is_not_finite() {
     throw std::invalid_argument(
         "weft: a tween must begin and end at finite values, and was given NaN or infinity.");
+}
+
+double seconds_at_speed(std::initializer_list<double> differences, double speed) {
+    if (!(speed > 0 && std::isfinite(speed)))
+        throw std::invalid_argument("weft: a Speed must be finite and above 0, not " + std::to_string(speed) +
+                                    ".");
+    double squares = 0;
+    for (const double difference : differences) squares += difference * difference;
+    const double length = differences.size() == 1 ? std::abs(*differences.begin()) : std::sqrt(squares);
+    if (!std::isfinite(length)) refuse_end_that_is_not_finite();
+    return length / speed;
 }
 
 }  // namespace weft::detail

@@ -76,6 +76,22 @@ BOOST_AUTO_TEST_CASE(a_warm_resume_from_a_predicate_a_child_or_a_race_of_waits_a
     BOOST_TEST(allocations_of([] { race(WaitForFrames(2), WaitForSeconds<>(3600)); }) == 0);
 }
 
+BOOST_AUTO_TEST_CASE(a_warm_everyday_call_allocates_nothing) {
+    BOOST_TEST(allocations_of([] {
+                   double x = 0;
+                   delay(1.5 * dt), tween(x, 1, Speed{60}),
+                       tween_to(
+                           x, [] { return 3; }, dt);
+                   for (const double by : shake(dt)) x = by;
+               }) == 0);
+    BOOST_TEST(allocations_of([] {
+                   std::array<Coroutine<>, 12> handles;
+                   for (std::size_t at = 0; at != handles.size(); ++at)
+                       handles[at] = start_coroutine([at] { yield_(1 + at % 3); });
+                   for (const std::size_t index : when_each(handles)) handles[index].value();
+               }) == 0);
+}
+
 BOOST_AUTO_TEST_CASE(a_warm_tween_or_combinator_allocates_nothing) {
     constexpr auto brief = [] { yield_(); };
     const auto glide = [] {

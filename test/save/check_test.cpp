@@ -89,6 +89,22 @@ BOOST_AUTO_TEST_CASE(a_script_must_be_seen_to_its_end_and_its_children_too) {
         has(complaint_about([](int& gold) { start_coroutine([&] { yield_(3), ++gold; }); }), "has outlived"));
 }
 
+BOOST_AUTO_TEST_CASE(the_everyday_calls_load_exactly) {
+    const auto script = [](std::vector<double>& world) {
+        step_tween("walk", world[0], 1, Speed{13}), step_delay("rest", 0.04);
+        Signal<> bell;
+        std::vector<Coroutine<>> workers;
+        for (const int frames : {5, 2, 9, 2})
+            workers.push_back(start_coroutine(
+                [frames, at = workers.size()] { step("work " + std::to_string(at), frames); }));
+        for (const std::size_t index : when_each(workers))
+            step("note", [&] { world.push_back(static_cast<double>(index)); }), step("write", 1);
+        when_all([&] { step("hear", bell), step("hear", bell), step("count", [&] { ++world[0]; }); },
+                 [&] { step("wait", 2), step("ring", [&] { bell.emit(), bell.emit(); }); });
+    };
+    BOOST_TEST(check_saves(std::vector{0.0}, script) > 15U);
+}
+
 BOOST_AUTO_TEST_CASE(a_whole_game_is_also_saved_between_its_input_and_its_frame) {
     BOOST_CHECK_EXCEPTION(check_saves<Shopkeeper>(0), SaveError, says("frame 3, after its input"));
 }

@@ -5,6 +5,7 @@ vocabulary_test = executable(
     'behaviour_test.cpp',
     'combinators_test.cpp',
     'destroyed_locks_test.cpp',
+    'everyday_test.cpp',
     'generator_test.cpp',
     'handover_test.cpp',
     'lerp_test.cpp',

@@ -106,7 +106,7 @@ void draw_player(Canvas& canvas, const Player& player, double time) {
 void draw_scene(Canvas& canvas, const World& world) {
     const double time = world.scheduler.time();
     canvas.clear(night);
-    canvas.look_at(world.camera.at + polar(97 * time, world.camera.shake), world.camera.zoom);
+    canvas.look_at(world.camera.at + world.camera.shake, world.camera.zoom);
 
     draw_floor(canvas);
     draw_ice(canvas, world.ice);

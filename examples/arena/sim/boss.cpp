@@ -71,7 +71,7 @@ void Boss::bloom(double angle, Color color) {
         }
     };
     for (int row = 1; row <= rows; ++row) {
-        weft::step("before a row", 0.0833);
+        weft::step_delay("before a row", 0.0833);
         weft::step("row", [&] { fire_row(row / (rows + 1.0)); });
     }
 }
@@ -96,7 +96,7 @@ void Boss::die() {
                        for (int blast = 0; blast != 12; ++blast) {
                            const Vec place = at + world_.random_offset(0, breed.radius);
                            world_.burst(place, blast % 2 == 0 ? gold : rose, 60);
-                           weft::yield_(0.15);
+                           weft::delay(0.15);
                        }
                    });
     Enemy::die();

@@ -66,8 +66,7 @@ void Enemy::hurt() {
     if (--health == 0) killed_.set();
     provoked_.pulse();
     start_locked({.id = "flash", .replace = true}, [this] {
-        flash = 1;
-        weft::tween(flash, 0, 0.1);
+        for (const double by : weft::punch(0.1)) flash = by;
     });
 }
 
@@ -123,7 +122,7 @@ void Enemy::attack() {
 void Enemy::lunge() {
     const Vec goal = limit(at + polar(facing, 320), arena_radius - breed.radius);
     const std::size_t first =
-        weft::race([&] { weft::tween(at, goal, 0.5, weft::easing::out_quad); },
+        weft::race([&] { weft::tween(at, goal, weft::Speed{640}, weft::easing::out_quad); },
                    weft::WaitUntil{[&] { return length(to_player()) < breed.radius + Player::radius; }});
     if (first == 1) world_.player->hurt();
 }
@@ -133,7 +132,7 @@ void Enemy::shoot() {
         facing = angle_of(to_player());
         for (double spread : {-0.3, 0.0, 0.3})
             world_.fire_bullet({at, polar(facing + spread, 240), 7, violet});
-        weft::yield_(0.2);
+        weft::delay(0.2);
     }
 }
 

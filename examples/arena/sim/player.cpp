@@ -37,9 +37,11 @@ bool Player::hurt() {
     if (health == 0) died.set();
     start_coroutine({.name = "hurt"}, [this] {
         recovery = 1;
-        world_.camera.shake = 12;
         weft::when_all([&] { weft::tween(recovery, 0, 1.3); },
-                       [&] { weft::tween(world_.camera.shake, 0, 0.4); });
+                       [&] {
+                           for (const double by : weft::shake(0.4))
+                               world_.camera.shake = polar(facing, 16 * by);
+                       });
     });
     return true;
 }
@@ -70,7 +72,14 @@ void Player::stun() {
     Enemy* target = world_.nearest_enemy(at, stun_range);
     if (target == nullptr) return;
     target->stun(2.5);
-    for (int step = 1; step != 12; ++step) world_.burst(at + (target->at - at) * (step / 12.0), gold, 2);
+    start_coroutine({.name = "bolt"}, [this, enemy = weft::ref_to(target)] {
+        Vec bolt = at;
+        const auto aim = [&] { return enemy ? enemy->at : bolt; };
+        weft::race([&] { weft::tween_to(bolt, aim, 0.2); },
+                   [&] {
+                       for (;; weft::delay(0.017)) world_.burst(bolt, gold, 2);
+                   });
+    });
     stun_charge = 0;
     weft::tween(stun_charge, 1, 3);
 }
@@ -81,7 +90,7 @@ void Player::freeze() {
     weft::when_all([&] { weft::tween(ice_charge, 1, 8); },
                    [&] {
                        weft::tween(world_.ice.radius, 230, 0.4, weft::easing::out_back);
-                       weft::yield_(4.5);
+                       weft::delay(4.5);
                        weft::tween(world_.ice.radius, 0, 0.6, weft::easing::in_cubic);
                    });
 }

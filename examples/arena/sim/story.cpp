@@ -16,7 +16,7 @@ void say(World& world, std::string_view speaker, Color color, std::string_view t
         const weft::Skippable key{world.confirmed};
         const auto type_a_letter = [&](std::size_t& typed) {
             line.typed = ++typed;
-            if (typed < text.size()) step("pause", text[typed - 1] == '.' ? 0.25 : 0.03);
+            if (typed < text.size()) weft::step_delay("pause", text[typed - 1] == '.' ? 0.25 : 0.03);
             return typed < text.size();
         };
         step("type",

@@ -31,7 +31,7 @@ struct Circle {
 struct Camera {
     Vec at{};
     double zoom = 1;
-    double shake = 0;
+    Vec shake{};
     double letterbox = 0;
 };
 

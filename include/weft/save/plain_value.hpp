@@ -75,6 +75,14 @@ struct Plain<std::string> : std::true_type {
     }
 };
 
+template <>
+struct Plain<std::monostate> : std::true_type {
+    static Tree write(std::monostate /*nothing*/) { return {.shape = Tree::Shape::Array}; }
+    static std::monostate read(const Tree& saved) {
+        return saved.require(Tree::Shape::Array, 0), std::monostate();
+    }
+};
+
 template <class T>
 struct PlainTuple;
 template <template <class...> class Tuple, class... Parts>

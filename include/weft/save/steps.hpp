@@ -125,8 +125,9 @@ requires(!Yieldable<F>) auto step(std::string_view name, F&& function) {
 
 /// A step that is `yield_(wait)`. A wait for seconds, on any clock, or for frames keeps what it had left.
 template <Yieldable W>
-requires(!detail::save::GivesValues<std::remove_reference_t<W>>) void step(
-    std::string_view name, W&& wait, SourceLocation where = SourceLocation::current()) {
+requires(!detail::save::GivesValues<std::remove_reference_t<W>> &&
+         !std::same_as<W, Signal<>&>) void step(std::string_view name, W&& wait,
+                                                SourceLocation where = SourceLocation::current()) {
     detail::save::run_step(detail::save::named_wait(name), [&]([[maybe_unused]] detail::save::Step& step) {
         if constexpr (SingleWait<W>) {
             if (detail::save::wait_in_step(step, wait, where) == WaitEnd::Stopped) throw_stop();
@@ -158,6 +159,12 @@ auto step(std::string_view name, Source& source, SourceLocation where = SourceLo
         if (step.goes_on()) step.finish(save::write_value(step, *value));
     });
     return std::move(*value);
+}
+
+/// The same for a signal with no value.
+void step(std::string_view name, std::same_as<Signal<>> auto& signal,
+          SourceLocation where = SourceLocation::current()) {
+    step(name, signal.with_values(), where);
 }
 
 /// Gives `value` or, after loading, what it was the first time. It is for a condition that reads the world:
@@ -219,6 +226,22 @@ bool step_tween(std::string_view name, T& value, std::type_identity_t<T> target,
         });
     }
     return has_arrived;
+}
+
+/// The same at a Speed.
+template <ClockType Clock = GameTime, class T, std::invocable<double> Easing = double (*)(double)>
+bool step_tween(std::string_view name, T& value, std::type_identity_t<T> target,
+                std::same_as<Speed> auto speed, Easing easing = easing::linear,
+                SourceLocation where = SourceLocation::current()) {
+    const double seconds = detail::seconds_between(value, target, speed.units_per_second);
+    return step_tween<Clock>(name, value, std::move(target), seconds, std::move(easing), where);
+}
+
+/// A step that is `delay(time)`.
+template <ClockType Clock = GameTime>
+void step_delay(std::string_view name, Seconds time, SourceLocation where = SourceLocation::current()) {
+    step_over<Clock>(
+        name, time, [](double /*t*/) {}, easing::linear, where);
 }
 
 /// A step that is `with_timeout(limit, function)`, and whose time limit keeps what it had left.

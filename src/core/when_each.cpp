@@ -1,0 +1,46 @@
+#include "core/switching.hpp"
+
+#include <weft/when_each.hpp>
+
+namespace weft::detail {
+
+SpareBlock::SpareBlock(std::size_t size)
+    : size_class_(SpareBlocks::class_of(std::max<std::size_t>(size, 64))) {
+    Core& core = *running_task("when_each() went on").core;
+    scheduler_ = core.id;
+    start = core.spare_blocks.take(core.heap, size_class_, alignof(std::max_align_t));
+}
+
+// In a generator, it may outlive its scheduler.
+SpareBlock::~SpareBlock() {
+    const Task* self = this_thread().running;
+    self != nullptr && self->core->id == scheduler_ ? self->core->spare_blocks.keep(start, size_class_)
+                                                    : free_block(start);
+}
+
+std::uint32_t current_pass() { return running_task("when_each() was begun").core->frame.passes; }
+
+std::uint32_t pass_of_end(const Coroutine<>& done) noexcept {
+    const Result* result = Result::of(done);
+    return result != nullptr ? result->ended_in : 0;
+}
+
+std::size_t wait_for_first_done(std::size_t count, FunctionRef<std::size_t()> first_done,
+                                FunctionRef<WaitOutcome()> race) {
+    Escort* escort = count != 1 ? this_escort() : nullptr;
+    const auto is_replaying = [escort] { return escort != nullptr && escort->is_replaying(); };
+    if (const std::size_t first = is_replaying() ? count : first_done(); first != count) {
+        check_stop();
+        if (escort != nullptr) escort->on_race(first);
+        return first;
+    }
+    const WaitOutcome outcome = race();
+    if (outcome.end == WaitEnd::Stopped) throw_stop();
+    if (outcome.end != WaitEnd::Ended) return count;
+    const std::size_t first = is_replaying() ? count : first_done();
+    if (first == count || first == outcome.index) return outcome.index;
+    if (escort != nullptr) escort->on_race_overruled(first);
+    return first;
+}
+
+}  // namespace weft::detail
