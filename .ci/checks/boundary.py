@@ -21,7 +21,14 @@ COMMENT = re.compile(r"//.*")
 # Each pattern, and the only places in which it may appear.
 CONFINED = {
     r"boost/context/|sys/mman\.h": ["src/fiber/", "src/rewind/"],
-    r"__attribute__|__builtin_|\[\[(gnu|clang)::|#pragma (GCC|clang)": ["include/weft/detail/compiler.hpp"],
+    r"__attribute__|__builtin_|\[\[(gnu|clang)::|#pragma (GCC|clang)": [
+        "include/weft/detail/compiler.hpp",
+        # These are only for g++ and clang.
+        "include/weft/detail/plain_bytes.hpp",
+        "include/weft/stand_ins.hpp",
+        "src/rewind/seal/vector_maths.cpp",
+        "src/fiber/jump_wasm.cpp",
+    ],
     r"__cxa_|_Unwind_": ["src/fiber/", "src/diagnostics/symbols.cpp", "src/rewind/"],
 }
 

@@ -46,7 +46,7 @@ then run this command again with WEFT_NO_INSTALL=1."
     apt_get install -y --no-install-recommends --no-remove "${missing[@]}" || die "could not install ${missing[*]}"
 }
 
-# need_conda PACKAGE: installs it from conda-forge under $cache_dir/PACKAGE.
+# need_conda PACKAGE [=VERSION]: installs it from conda-forge under $cache_dir/PACKAGE.
 need_conda() {
     local prefix=$cache_dir/$1
     [[ ! -e $prefix/.complete ]] || return 0
@@ -54,7 +54,7 @@ need_conda() {
 Install micromamba (see the Mamba project's installation guide), put it on PATH and run this command again."
     say "installing $1 from conda-forge into $prefix"
     rm -rf "$prefix"
-    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$1" >&2 ||
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$1${2:-}" >&2 ||
         die "could not install $1 from conda-forge"
     touch "$prefix/.complete"
 }

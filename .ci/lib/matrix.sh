@@ -3,10 +3,11 @@
 # shellcheck disable=SC2154
 
 source .ci/lib/toolchains.sh
+source .ci/lib/web.sh
 source .ci/msvc/sysroot.sh
 
 configurations=(gcc-O0 mprotect portable-switch gcc-lto clang-lto clang-libc++ newest-gcc newest-clang newest-libraries
-    aarch64 windows msvc-abi macos)
+    aarch64 windows msvc-abi macos web)
 
 # test_build NAME BOOST_PREFIX OPTION...
 test_build() {
@@ -57,7 +58,7 @@ link_for_macos() {
     need_conda zig
     need_boost_source
     mkdir -p "$directory"
-    mapfile -t sources < <(sed -n '/^#\|_windows/!s|^.|src/&|p' src/sources.txt && sed -n '/^#/!s|^.|src/save/&|p' src/save/sources.txt)
+    mapfile -t sources < <(sed -n '/^#\|_windows\|_wasm/!s|^.|src/&|p' src/sources.txt && sed -n '/^#/!s|^.|src/save/&|p' src/save/sources.txt)
     ZIG_GLOBAL_CACHE_DIR=$PWD/$directory/cache "$cache_dir/zig/bin/zig" c++ -target aarch64-macos -std=c++20 -O0 \
         -Iinclude -Isrc -isystem "$(json_headers)" -isystem "$cache_dir/boost-1.81/include" "${sources[@]}" \
         "$boost"/{make,jump,ontop}_arm64_aapcs_macho_gas.S test/package/save.cpp -o "$directory/program"
@@ -119,6 +120,7 @@ test_configuration() {
             CXX=$cache_dir/$package/bin/$program test_build "$1" libboost-devel -Doptimization=1
             ;;
         newest-libraries) test_newest_libraries ;;
+        web) test_web ;;
         macos) link_for_macos ;;
         msvc-abi) test_msvc_abi ;;
         aarch64)

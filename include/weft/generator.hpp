@@ -162,7 +162,7 @@ public:
 
     /// A generator whose elements come from `body(yield)`.
     template <std::invocable<Yield&> F>
-    explicit Generator(F body, std::size_t stack_size = std::size_t{256} * 1024)
+    explicit Generator(F body, std::size_t stack_size = default_stack_size)
         : fiber_(std::make_unique<Body<F>>(std::move(body)), stack_size) {
         detail::require_same_runtime();
     }

@@ -34,7 +34,7 @@ struct SchedulerOptions {
     /// The most of one frame's `dt` that counts towards game time.
     double max_delta_time = 1.0 / 3;
     /// Each coroutine's stack, from 4 KiB to 1 GiB. It is address space: only touched pages cost memory.
-    std::size_t stack_size = std::size_t{256} * 1024;
+    std::size_t stack_size = default_stack_size;
     /// The most coroutines that may be alive at once.
     std::size_t max_coroutines = 2'000'000;
     /// Gets each error that nobody read. If it is empty or throws, one message goes to stderr.
@@ -234,5 +234,11 @@ private:
     bool stands_in_ = false;
     bool is_default_ = false;
 };
+
+#ifdef __EMSCRIPTEN__
+/// Waits until the browser wants a picture, and gives the seconds since the last, or 0 at first:
+/// `for (;;) scheduler.tick(next_animation_frame());`. Throws UsageError in a coroutine or a callback.
+double next_animation_frame();
+#endif
 
 }  // namespace weft

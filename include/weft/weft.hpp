@@ -15,6 +15,7 @@
 #include <weft/shake.hpp>
 #include <weft/signal.hpp>
 #include <weft/sync.hpp>
+#include <weft/thread_stack.hpp>
 #include <weft/tween.hpp>
 #include <weft/version.hpp>
 #include <weft/when_each.hpp>

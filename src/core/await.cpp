@@ -28,11 +28,20 @@ bool has_lost_its_ground(const Task& self) noexcept {
 struct Loan::Continuation {
     struct promise_type {
         static void* operator new(std::size_t size, Loan& loan) {
-            if (size > sizeof(Frame::room))
-                fatal("this compiler's coroutine frames are too large for await().");
-            return &loan.frame_;
+            if (size <= sizeof(Frame::room)) return &loan.frame_;
+            // A compiler with larger frames gets the heap, and the Loan's address goes before the frame.
+            auto* header =
+                static_cast<Frame*>(::operator new (sizeof(Frame) + size, std::align_val_t{alignof(Frame)}));
+            header->loan = &loan;
+            return header + 1;
         }
-        static void operator delete(void* frame) noexcept { static_cast<Frame*>(frame)->loan->complete(); }
+        static void operator delete(void* frame, std::size_t size) noexcept {
+            const bool is_on_heap = size > sizeof(Frame::room);
+            Frame* header = static_cast<Frame*>(frame) - (is_on_heap ? 1 : 0);
+            Loan& loan = *header->loan;
+            if (is_on_heap) ::operator delete (header, std::align_val_t{alignof(Frame)});
+            loan.complete();
+        }
 
         Continuation get_return_object() noexcept {
             return {std::coroutine_handle<promise_type>::from_promise(*this)};

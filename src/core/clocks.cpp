@@ -7,6 +7,10 @@
 #include <array>
 #include <cmath>
 
+#if defined(__i386__) && !defined(__SSE2_MATH__)
+#error "weft's clocks need exact doubles, which x87 does not give: compile with -msse2 -mfpmath=sse"
+#endif
+
 namespace weft::detail {
 
 extern "C" void weft_RealTime() noexcept {}

@@ -36,7 +36,7 @@ struct Result : ValueSlot, Link<Result>, OnHeap {
     bool expected_failure = false;  // Its error is never reported.
     bool given_up = false;
     bool has_leftover = false;
-    std::uint32_t ended_in = 0;  // the number of that pass
+    std::uint32_t ended_in = 0;  // Core::stamp()
     Task* task = nullptr;        // null once it is done
     ResultPool* pool;
     SourceLocation started_at;

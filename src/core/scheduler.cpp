@@ -48,6 +48,7 @@ Core& checked_for_frames(Core& core, const detail::ThreadState& thread = detail:
 // The same, and then runs a part that calls the game's code.
 void run_part(Core& core, std::invocable<Core&> auto part) {
     detail::ThreadState& thread = detail::this_thread();
+    detail::require_switching("a scheduler was ticked");
     const CallbackScope scope(checked_for_frames(core, thread), nullptr, thread);
     part(core);
 }

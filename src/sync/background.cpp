@@ -45,6 +45,10 @@ public:
     void disown() noexcept { is_refusing_ = is_disowned_ = true; }
 
     void add(const SharedJob& job) {
+#if defined(__EMSCRIPTEN__) && !defined(__EMSCRIPTEN_PTHREADS__)
+        throw UsageError(
+            "weft: background work needs a thread, and the web has none. Use a Promise, or a TimeSlice.");
+#endif
         const std::scoped_lock lock(mutex_);
         if (is_refusing_)
             throw UsageError("weft: background work cannot start, since the program is exiting.");

@@ -17,6 +17,7 @@ vocabulary_test = executable(
     'promise_test.cpp',
     'signal_test.cpp',
     'synchronisation_test.cpp',
+    'thread_stack_test.cpp',
     'tween_test.cpp',
     'unity_scripts_test.cpp',
   ),

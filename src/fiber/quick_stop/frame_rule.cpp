@@ -20,10 +20,17 @@ struct FunctionBases {
     void* function;
 };
 
-// Every unwinder exports these. Their own names would clash with those in some <unwind.h>.
+// Every unwinder exports this. Its own name would clash with that in some <unwind.h>.
 const std::uint8_t* find_description(const void* address, FunctionBases* bases) asm("_Unwind_Find_FDE");
-// Link-time optimization compares this type with the one that g++ gives the function.
-unsigned cxx_personality(int, int, unsigned long long, void*, void*) asm("__gxx_personality_v0");
+
+// No declaration of it has the type that each g++ gives it, which link-time optimisation compares.
+static std::uintptr_t cxx_personality() noexcept {
+    std::uintptr_t address = 0;
+    asm("{movq __gxx_personality_v0@GOTPCREL(%%rip), %0|mov %0, qword ptr [rip + "
+        "__gxx_personality_v0@GOTPCREL]}"
+        : "=r"(address));
+    return address;
+}
 
 namespace {
 
@@ -177,7 +184,7 @@ FrameRule read_frame_rule(std::uintptr_t return_address) noexcept {
         if (!std::in_range<std::uint8_t>(words)) return {};
         rule.saved[n] = static_cast<std::uint8_t>(words);
     }
-    const bool is_cxx = common.personality == reinterpret_cast<std::uintptr_t>(&cxx_personality);
+    const bool is_cxx = common.personality == cxx_personality();
     rule.on_throw = common.personality == 0 || is_cxx ? OnThrow::Passes : OnThrow::Unknown;
     if (is_cxx && handlers != 0)
         rule.on_throw = look_up_call({reinterpret_cast<const std::uint8_t*>(handlers)}, function, offset,

@@ -35,12 +35,12 @@ std::string fill_wait(const StepFields& step, Node& node) {
     if (step.frames) node.time_left = {std::nullopt, *step.frames};
     if (step.seconds) {
         if (!step.clock) return "has seconds and no clock";
-        const auto* clock = std::ranges::find(clock_names, *step.clock);
+        const auto clock = std::ranges::find(clock_names, *step.clock);
         if (clock == clock_names.end()) return "has the unknown clock '" + brief(*step.clock) + "'";
         node.time_left = {static_cast<ClockId>(clock - clock_names.begin()), *step.seconds};
     }
     if (step.due) {
-        const auto* stage = std::ranges::find(stage_names, *step.due);
+        const auto stage = std::ranges::find(stage_names, *step.due);
         if (stage == stage_names.end()) return "is due in the unknown stage '" + brief(*step.due) + "'";
         node.due = {static_cast<Turn::Stage>(stage - stage_names.begin()), step.rank};
     }

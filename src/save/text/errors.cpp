@@ -61,7 +61,7 @@ std::string_view name_of_current_error() {
         }
         return names;
     }();
-    const auto* found = std::ranges::find(runtime_names, current_exception_type());
+    const auto found = std::ranges::find(runtime_names, current_exception_type());
     return found != runtime_names.end()
                ? error_types[static_cast<std::size_t>(found - runtime_names.begin())].name
                : "other";
@@ -109,7 +109,7 @@ std::string throw_saved_error(std::string_view text) {
     if (!saved.is_array() || saved.size() != 2 || !saved[0].is_string() || !saved[1].is_string())
         return "damaged";
     const auto& message = saved[1].get_ref<const std::string&>();
-    const auto* type =
+    const auto type =
         std::ranges::find(error_types, saved[0].get_ref<const std::string&>(), &ErrorType::name);
     if (type != error_types.end()) type->raise(message);
     return message;

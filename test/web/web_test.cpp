@@ -1,0 +1,31 @@
+#include "support/fixture.hpp"
+
+#include <emscripten/eventloop.h>
+
+namespace weft::test {
+
+BOOST_FIXTURE_TEST_SUITE(web, Fixture)
+
+BOOST_AUTO_TEST_CASE(a_callback_may_wake_a_script_and_is_refused_a_tick_or_a_start) {
+    Event rung;
+    start_coroutine([&] { yield_(rung), mark("woken"); });
+    std::function<void()> callback = [&] {
+        BOOST_CHECK_EXCEPTION(tick(), UsageError, says("ticked from a JavaScript callback"));
+        BOOST_CHECK_EXCEPTION(start_coroutine([] {}), UsageError, says("started from a JavaScript callback"));
+        rung.set();
+    };
+    emscripten_set_timeout([](void* given) { (*static_cast<std::function<void()>*>(given))(); }, 0,
+                           &callback);
+    while (!rung.is_set()) next_animation_frame();
+    scheduler.tick(next_animation_frame());
+    BOOST_TEST((take_log() == "woken@1" && next_animation_frame() > 0));
+}
+
+BOOST_AUTO_TEST_CASE(what_needs_a_thread_or_the_main_loop_is_refused) {
+    BOOST_CHECK_EXCEPTION(static_cast<void>(run_in_background([] {})), UsageError, says("needs a thread"));
+    run([] { BOOST_CHECK_EXCEPTION(next_animation_frame(), UsageError, says("yield_")); });
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace weft::test
