@@ -93,6 +93,7 @@ protected:
 
 private:
     friend class PromiseBase;
+    friend std::uint32_t stamp_of(const OperationBase& done) noexcept;
 
     std::shared_ptr<Operation> operation_;  // Its count is that of the consumers alone.
 };

@@ -25,7 +25,8 @@ struct BehaviourState : Link<BehaviourState>, OnHeap {
     bool is_enabled = true;
     bool awaits_start = false;
     bool hears_of_enabling = false;
-    bool is_on = false;  // as it has last heard
+    std::uint8_t calls_under_way = 0;  // of on_enable() and on_disable()
+    bool is_on = false;                // as it has last heard
 };
 void release(BehaviourState& state) noexcept;
 // Calls on_enable() or on_disable(), if that is due. The behaviour may be deleted by then.

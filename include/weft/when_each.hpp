@@ -40,14 +40,16 @@ public:
     std::size_t size = 0;
 };
 
-// The pass in which it ended, or 0.
-std::uint32_t pass_of_end(const Coroutine<>& done) noexcept;
-inline std::uint32_t pass_of_end(const OperationBase& /*done*/) noexcept { return 0; }
+// A number that grows with the time at which it ended, or 0. Coroutines that end in one pass have the same.
+std::uint32_t stamp_of(const Coroutine<>& done) noexcept;
+std::uint32_t stamp_of(const OperationBase& done) noexcept;
+// No stamp of that kind is later yet.
+std::uint32_t last_stamp(const Coroutine<>* kind);
+std::uint32_t last_stamp(const OperationBase* kind) noexcept;
 // Races `waits`, unless one is over, and gives the one that `first_done` names, or else `count`. A saved
 // script remembers which that was.
 std::size_t wait_for_first_done(std::size_t count, FunctionRef<std::size_t()> first_done,
                                 FunctionRef<WaitOutcome()> race);
-std::uint32_t current_pass();
 
 template <class Range>
 class EachHandle {
@@ -57,7 +59,7 @@ public:
     EachHandle(EachHandle&& other) noexcept : EachHandle(std::forward<Range>(other.handles_), other.where_) {}
 
     void begin() {
-        began_in_ = current_pass();
+        together_ = last_stamp(kind);
         left_.emplace(std::size(handles_));
         while (left_->size != std::size(handles_)) left_->add(left_->size);
         advance();
@@ -83,6 +85,8 @@ public:
 private:
     using Handle = std::remove_reference_t<decltype(std::declval<Range&>()[0])>;
 
+    static constexpr Handle* kind = nullptr;
+
     Handle& handle(std::size_t index) {
         if (index >= std::size(handles_))
             throw_usage_error("weft: the range of a when_each() has shrunk in its loop.");
@@ -94,8 +98,8 @@ private:
         for (std::size_t at = 0; at != left_->size; ++at) {
             const Handle& each = handle(left_->data()[at]);
             if (!each.is_done()) continue;
-            const std::uint32_t pass = pass_of_end(each);
-            const std::int32_t since = pass != 0 ? static_cast<std::int32_t>(pass - began_in_) : 0;
+            const std::uint32_t stamp = stamp_of(each);
+            const std::int32_t since = stamp != 0 ? static_cast<std::int32_t>(stamp - together_) : 0;
             if (since <= 0) return at;
             if (first == left_->size || since < earliest) first = at, earliest = since;
         }
@@ -105,13 +109,16 @@ private:
         SpareVector<Arm<Handle>> arms(left_->size);
         SpareVector<WaitRef> waits(left_->size);
         while (arms.size != left_->size) waits.add(arms.add(handle(left_->data()[arms.size])).ref());
-        return suspend_unless_stopped(waits.data(), waits.size, 1, where_);
+        const WaitOutcome outcome = suspend_unless_stopped(waits.data(), waits.size, 1, where_);
+        if constexpr (std::derived_from<std::remove_cv_t<Handle>, OperationBase>)
+            together_ = last_stamp(kind);
+        return outcome;
     }
 
     Range handles_;
     SourceLocation where_;
     std::optional<SpareVector<std::size_t>> left_;
-    std::uint32_t began_in_ = 0;
+    std::uint32_t together_ = 0;  // Those with no later stamp come in their order.
     std::size_t index_ = 0;
     bool done_ = false;
 };
@@ -119,7 +126,7 @@ private:
 template <class Range>
 concept RangeOfHandles = requires(Range& range) {
     std::size(range);
-    pass_of_end(range[0]);
+    stamp_of(range[0]);
 };
 
 }  // namespace detail

@@ -200,7 +200,7 @@ WEFT_NOINLINE double end_with(ClockId clock, double time_left) {
 }  // namespace
 
 double take_time_left(ClockId clock) {
-    return take_leftover(running_task("over() or a tween was begun"), clock);
+    return take_leftover(running_task("over(), delay() or a tween was begun"), clock);
 }
 
 double first_fraction(ClockId clock, double head_start, double seconds) {
@@ -260,7 +260,7 @@ void drop_claim() noexcept {
 }
 
 void TweenProgress::begin() {
-    Task& self = running_task("over() or a tween was begun");
+    Task& self = running_task("over(), delay() or a tween was begun");
     if (self.is(RunState::Steered)) [[unlikely]] {
         done_ = has_waited_ = !self.extras().escort->admits_tween(where_);
         if (has_claimed_ && done_) drop_claim();

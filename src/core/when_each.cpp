@@ -18,9 +18,11 @@ SpareBlock::~SpareBlock() {
                                                     : free_block(start);
 }
 
-std::uint32_t current_pass() { return running_task("when_each() was begun").core->frame.passes; }
+std::uint32_t last_stamp(const Coroutine<>* /*kind*/) {
+    return running_task("when_each() was begun").core->stamp();
+}
 
-std::uint32_t pass_of_end(const Coroutine<>& done) noexcept {
+std::uint32_t stamp_of(const Coroutine<>& done) noexcept {
     const Result* result = Result::of(done);
     return result != nullptr ? result->ended_in : 0;
 }

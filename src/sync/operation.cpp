@@ -1,5 +1,7 @@
 #include "sync/operation.hpp"
 
+#include <weft/when_each.hpp>
+
 #include <weft/detail/process.hpp>
 #include <weft/guards.hpp>
 #include <weft/waits.hpp>
@@ -79,8 +81,16 @@ void Operation::set_progress(double progress) {
     if (!is_done()) progress_ = std::clamp(progress, 0.0, 1.0);
 }
 
+static std::atomic<std::uint32_t> operations_settled{0};
+
+std::uint32_t last_stamp(const OperationBase* /*kind*/) noexcept { return operations_settled; }
+std::uint32_t stamp_of(const OperationBase& done) noexcept {
+    return done.operation_ != nullptr ? done.operation_->stamp_ : 0;
+}
+
 void Operation::settle(Lock& lock, std::shared_ptr<void> value, std::exception_ptr error) noexcept {
     unlink();
+    stamp_ = ++operations_settled;
     value_ = std::move(value);
     error_ = std::move(error);
     if (error_ == nullptr) progress_ = 1;

@@ -71,6 +71,7 @@ private:
     friend class List<Operation>;
     friend void outwait_work_of(std::uint32_t, FunctionRef<bool(std::uint64_t)>,
                                 const std::shared_ptr<void>&) noexcept;
+    friend std::uint32_t stamp_of(const OperationBase& done) noexcept;
     using Lock = std::unique_lock<std::mutex>;
 
     void settle(Lock& lock, std::shared_ptr<void> value, std::exception_ptr error) noexcept;
@@ -103,6 +104,7 @@ private:
     std::vector<std::pair<std::uint32_t, std::function<void()>>> when_done_;  // each with its scheduler
     ErrorSink sink_;                                                          // where an unread error goes
     std::thread::id worker_;
+    std::uint32_t stamp_ = 0;
     CoroutineKey starter_;
     const char* fork_message_ = nullptr;
     bool completed_ = false;  // by a producer

@@ -27,7 +27,8 @@ Wobble::Wobble(ClockId clock, double seconds, double frequency, std::optional<st
       seed_(seed) {
     if (!(frequency > 0 && swings_ < 0x1p52))
         throw std::invalid_argument(
-            "weft: shake() and punch() need a finite time, and a finite frequency above 0.");
+            "weft: shake() and punch() need a frequency above 0, and a time that makes fewer than 4e15 "
+            "swings.");
 }
 
 double Wobble::value() const noexcept {

@@ -94,11 +94,11 @@ BOOST_AUTO_TEST_CASE(the_everyday_calls_load_exactly) {
         step_tween("walk", world[0], 1, Speed{13}), step_delay("rest", 0.04);
         Signal<> bell;
         std::vector<Coroutine<>> workers;
-        for (const int frames : {5, 2, 9, 2})
+        for (const int frames : {7, 5, 12, 2, 5})
             workers.push_back(start_coroutine(
                 [frames, at = workers.size()] { step("work " + std::to_string(at), frames); }));
         for (const std::size_t index : when_each(workers))
-            step("note", [&] { world.push_back(static_cast<double>(index)); }), step("write", 1);
+            step("note", [&] { world.push_back(static_cast<double>(index)); }), step("write", 7);
         when_all([&] { step("hear", bell), step("hear", bell), step("count", [&] { ++world[0]; }); },
                  [&] { step("wait", 2), step("ring", [&] { bell.emit(), bell.emit(); }); });
     };

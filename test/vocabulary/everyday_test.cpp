@@ -122,6 +122,11 @@ BOOST_AUTO_TEST_CASE(a_vector_goes_at_its_speed_and_a_moving_target_is_met_exact
     BOOST_TEST((coin.x == hero.x && coin.y == hero.y && std::abs(hero.x - 1.5) < 1e-9 && asked == 16));
     tick(15);
     BOOST_TEST(take_log() == "coin@15 hero@30");
+    run([&] {
+        tween_to(
+            asked, [] { return 9.9; }, 0.1);
+    });
+    BOOST_TEST(asked == 10);
 }
 
 BOOST_AUTO_TEST_CASE(a_shake_and_a_punch_fade_within_one_and_repeat) {
@@ -159,14 +164,16 @@ BOOST_AUTO_TEST_CASE(when_each_gives_them_as_they_end_and_those_that_end_togethe
 }
 
 BOOST_AUTO_TEST_CASE(when_each_takes_operations_and_no_handles) {
-    std::array<Promise<int>, 2> promises;
+    std::array<Promise<int>, 3> promises;
     start_coroutine([&] {
         for (const std::size_t index : when_each(std::vector<Coroutine<>>())) note(std::to_string(index));
-        const std::vector loads{promises[0].operation(), promises[1].operation()};
-        for (const std::size_t index : when_each(loads)) note(std::to_string(loads[index].value()));
+        const std::vector loads{promises[0].operation(), promises[1].operation(), promises[2].operation()};
+        for (const std::size_t index : when_each(loads))
+            note(std::to_string(loads[index].value())), yield_(3);
     });
-    promises[1].set_value(20), tick(), promises[0].set_value(10), tick();
-    BOOST_TEST(take_log() == "20 10");
+    for (const unsigned index : {2U, 1U, 0U}) promises[index].set_value(static_cast<int>(index)), tick();
+    tick(9);
+    BOOST_TEST(take_log() == "2 1 0");
 }
 
 BOOST_AUTO_TEST_CASE(each_emit_of_a_signal_with_no_value_counts) {
@@ -210,6 +217,13 @@ BOOST_AUTO_TEST_CASE(on_enable_may_destroy_its_behaviour_or_throw) {
     };
     BOOST_TEST((!scheduler.create<Mayfly>(*this, "a") && take_log() == "-a a ~a"));
     BOOST_TEST(reported_once("gone"));
+
+    struct Flicker : Behaviour {
+        void on_enable() override { set_enabled(false); }
+        void on_disable() override { set_enabled(true); }
+    };
+    scheduler.spawn<Flicker>();
+    BOOST_TEST(take_reports().find("undoing each other") != std::string::npos);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

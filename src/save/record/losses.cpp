@@ -32,9 +32,10 @@ Loss loss_in(const Walker& walker, const Script& script) {
                           "world, and save its items()"};
     }
     if (!standing.waits_for_time || (place.node->wait != nullptr && place.node->runner == &walker)) return {};
-    return {false, "The wait" + where +
-                       " is not a step, so a load starts it again. Use step(name, wait), step_over(), "
-                       "step_tween() or step_with_timeout()"};
+    return {false,
+            "The wait" + where +
+                " is not a step, so a load starts it again. Use step(name, wait), step_delay(), step_over(), "
+                "step_tween() or step_with_timeout()"};
 }
 
 void report_forgotten(Saves& saves, const GameRef& game) {

@@ -256,7 +256,9 @@ Walker* Session::choose() {
             go_live();
             continue;
         }
-        pass_ = pass_of(next->order);
+        const bool is_new_pass = std::exchange(pass_, pass_of(next->order)) != pass_of(next->order);
+        if (const Walker* runner = next->script->top->runner; is_new_pass && runner != nullptr)
+            note_loaded_pass(runner->coroutine);
         if (Walker* walker = next->entry != nullptr ? follow_step(*next) : follow_mark(*next)) return walker;
     }
 }
