@@ -39,6 +39,7 @@ lint() {
     need_packages "${lint_packages[@]}"
     check "clang-format" on_files '*.cpp' '*.hpp' '*.c' -- clang-format-14 --dry-run --Werror
     check "the boundary of the core" python3 .ci/checks/boundary.py
+    check "the links in the manual" python3 .ci/checks/links.py
     check "ruff" run_ruff
     check "mypy" run_mypy
     check "shellcheck" on_files dev .ci/run '*.sh' -- shellcheck --external-sources

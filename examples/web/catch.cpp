@@ -83,8 +83,9 @@ int main() {
     emscripten_set_keydown_callback(EMSCRIPTEN_EVENT_TARGET_WINDOW, &game, false, on_key);
     for (;;) {
         const double dt = weft::next_animation_frame();
-        if (!game.level.is_paused()) game.stars.clear();
+        auto before = std::exchange(game.stars, {});
         scheduler.tick(dt);
+        if (game.level.is_paused()) game.stars = std::move(before);
         game.draw();
     }
 }
