@@ -22,7 +22,7 @@ class Subscription;
 namespace detail {
 
 // Whose turn it is to put an item into a channel, or to take one out.
-class ChannelTurns {
+class ChannelQueues {
 public:
     // An item on its way in.
     struct Put {
@@ -33,7 +33,7 @@ public:
     // capacity of 0. If it leaves with none, it takes that back.
     class Receiver {
     public:
-        explicit Receiver(ChannelTurns& turns) noexcept : claim_(turns.items_), turns_(turns) {}
+        explicit Receiver(ChannelQueues& turns) noexcept : claim_(turns.items_), queues_(turns) {}
         Receiver(const Receiver&) = delete;
         Receiver& operator=(const Receiver&) = delete;
         ~Receiver() { take_room_back(); }
@@ -52,7 +52,7 @@ public:
         void go_first() noexcept { claim_.jump_queue(); }
         // The index of the item that it has been granted, if it has.
         [[nodiscard]] std::optional<std::size_t> granted_item() const noexcept;
-        [[nodiscard]] const void* channel() const noexcept { return &turns_; }
+        [[nodiscard]] const void* channel() const noexcept { return &queues_; }
         void leave_item_to_step() noexcept { claim_.is_saved = true; }
 
         // Waitable, for a receiver that has other waits too. It takes the item of a sender that is waiting.
@@ -66,11 +66,11 @@ public:
         // Gives how the wait has ended, if there is no need for one.
         std::optional<WaitEnd> make_room();
         void take_room_back() noexcept {
-            if (std::exchange(has_made_room_, false) && !claim_.orphaned()) turns_.room_.add(-1);
+            if (std::exchange(has_made_room_, false) && !claim_.orphaned()) queues_.room_.add(-1);
         }
 
         Claim claim_;
-        ChannelTurns& turns_;
+        ChannelQueues& queues_;
         bool has_made_room_ = false;
     };
 
@@ -79,7 +79,7 @@ public:
     public:
         Reader() noexcept = default;
         // Not inline, or g++ warns users that the channel keeps the address of a local.
-        explicit Reader(ChannelTurns& turns) noexcept;
+        explicit Reader(ChannelQueues& turns) noexcept;
         Reader(const Reader& other) noexcept : Link() { *this = other; }
         Reader& operator=(const Reader& other) noexcept;
         ~Reader() { unlink(); }
@@ -88,8 +88,8 @@ public:
         void check() const;
     };
 
-    explicit ChannelTurns(std::size_t capacity) noexcept;
-    ~ChannelTurns();
+    explicit ChannelQueues(std::size_t capacity) noexcept;
+    ~ChannelQueues();
 
     [[nodiscard]] WEFT_ALWAYS_INLINE WaitEnd send(const Put& put, SourceLocation where) {
         if (send_at_once(put)) return WaitEnd::Ended;
@@ -133,11 +133,11 @@ private:
 
 // Lets a save find the subscriptions that a coroutine has made.
 struct Subscribed final : Holding {
-    explicit Subscribed(const ChannelTurns& of) noexcept;
+    explicit Subscribed(const ChannelQueues& of) noexcept;
     static const Subscribed* from(const Holding& holding) noexcept;
     void on_given_up() noexcept override {}
 
-    const ChannelTurns* turns;
+    const ChannelQueues* turns;
     const void* handle = nullptr;  // where the Subscription is
 };
 
@@ -163,7 +163,7 @@ class Channel {
         }
 
         Channel* channel = nullptr;
-        detail::ChannelTurns::Reader reader;
+        detail::ChannelQueues::Reader reader;
         SourceLocation where;
         std::optional<T> item;
     };
@@ -173,12 +173,12 @@ public:
     using Iterator = detail::LazyIterator<Cursor>;
 
     /// One wait for an item among other waits. See `first_of()`.
-    class Receiver : public detail::ChannelTurns::Receiver {
+    class Receiver : public detail::ChannelQueues::Receiver {
     public:
         /// @cond
         using Item = T;
         explicit Receiver(Channel& channel) noexcept
-            : detail::ChannelTurns::Receiver(channel.turns_), channel_(channel) {}
+            : detail::ChannelQueues::Receiver(channel.queues_), channel_(channel) {}
         std::optional<T> take() {
             if (!has_item()) return std::nullopt;
             std::optional<T> item(std::move(channel_.place(0)));
@@ -190,7 +190,7 @@ public:
         // For saving a receiver that has been granted an item, and for loading one.
         void hand(T item) {
             go_first();
-            channel_.turns_.restore({[&] { channel_.put(item); }}, true);
+            channel_.queues_.restore({[&] { channel_.put(item); }}, true);
             if (!ready()) return;
             for (std::size_t at = channel_.size() - 1; at > granted_item().value_or(at); --at) {
                 T later(std::move(*channel_.place(at)));
@@ -210,16 +210,16 @@ public:
     /// Holds up to `capacity` items. With 0, a sender waits for a receiver. They are kept in `memory`, which
     /// must outlive it; null stands for `operator new`.
     explicit Channel(std::size_t capacity = 0, std::pmr::memory_resource* memory = nullptr) noexcept
-        : ring_(memory), turns_(capacity) {}
+        : ring_(memory), queues_(capacity) {}
 
     /// Waits for room, and adds `value`. If it throws, nothing was sent. Throws ChannelClosed if the channel
     /// is closed, or is closed meanwhile.
     WEFT_ALWAYS_INLINE void send(T value, SourceLocation where = SourceLocation::current()) {
-        if (turns_.send({[&] { put(value); }}, where) == WaitEnd::Stopped) throw_stop();
+        if (queues_.send({[&] { put(value); }}, where) == WaitEnd::Stopped) throw_stop();
     }
     /// Adds `value` if there is room now. Otherwise, or if the channel is closed, returns false.
     [[nodiscard]] bool try_send(T value) {
-        return turns_.try_send({[&] { put(value); }});
+        return queues_.try_send({[&] { put(value); }});
     }
 
     /// Waits for an item. Gives nothing once the channel is closed and empty.
@@ -234,16 +234,16 @@ public:
     }
 
     /// Refuses further items. Those in the channel can still be received.
-    void close() noexcept { turns_.close(); }
+    void close() noexcept { queues_.close(); }
     /// Whether it has been closed.
-    [[nodiscard]] bool is_closed() const noexcept { return turns_.closed(); }
+    [[nodiscard]] bool is_closed() const noexcept { return queues_.closed(); }
     /// How many items it holds.
-    [[nodiscard]] std::size_t size() const noexcept { return turns_.size(); }
+    [[nodiscard]] std::size_t size() const noexcept { return queues_.size(); }
 
     /// Copies of its items, oldest first, for a saved game. One that has been handed to a `step()` is left
     /// out, since that script saves it.
     [[nodiscard]] std::vector<T> items() const {
-        const std::vector<bool> kept = turns_.kept_by_steps();
+        const std::vector<bool> kept = queues_.kept_by_steps();
         std::vector<T> copies;
         for (std::size_t index = 0; index != size(); ++index) {
             if (index >= kept.size() || !kept[index]) copies.push_back(*ring_[(first_ + index) & mask_]);
@@ -252,12 +252,12 @@ public:
     }
     /// Adds an item that was saved, whatever its capacity. Throws ChannelClosed if it is closed.
     void restore(T value) {
-        turns_.restore({[&] { put(value); }});
+        queues_.restore({[&] { put(value); }});
     }
 
     /// Receives each item in turn.
     [[nodiscard]] Iterator begin(SourceLocation where = SourceLocation::current()) noexcept {
-        return Iterator({this, detail::ChannelTurns::Reader(turns_), where, {}});
+        return Iterator({this, detail::ChannelQueues::Reader(queues_), where, {}});
     }
     /// Reached once it is closed and empty.
     [[nodiscard]] detail::EndOfRange end() const noexcept { return {}; }
@@ -288,7 +288,7 @@ private:
     Ring ring_;  // Its size is a power of two.
     std::size_t mask_ = ~std::size_t{0};
     std::size_t first_ = 0;
-    detail::ChannelTurns turns_;
+    detail::ChannelQueues queues_;
 };
 
 }  // namespace weft

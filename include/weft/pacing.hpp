@@ -11,7 +11,7 @@ namespace detail {
 
 // An input range over a stepper, which has begin(), advance(), done() and value().
 template <class Stepper>
-class Steps {
+class Loop {
 public:
     struct Cursor {
         WEFT_ALWAYS_INLINE void advance() const { stepper->advance(); }
@@ -21,7 +21,7 @@ public:
         Stepper* stepper;
     };
 
-    explicit Steps(Stepper stepper) : stepper_(std::move(stepper)) {}
+    explicit Loop(Stepper stepper) : stepper_(std::move(stepper)) {}
 
     LazyIterator<Cursor> begin() {
         stepper_.begin();
@@ -104,7 +104,7 @@ private:
 /// `std::invalid_argument` for a period under 10 microseconds.
 template <ClockType Clock = GameTime>
 [[nodiscard]] auto every(Seconds period, SourceLocation where = SourceLocation::current()) {
-    return detail::Steps(detail::Metronome(detail::use_clock<Clock>(), period.count, where));
+    return detail::Loop(detail::Metronome(detail::use_clock<Clock>(), period.count, where));
 }
 
 /// Spreads a long computation over frames, by giving it a budget of real time in each.

@@ -39,7 +39,7 @@ private:
 template <ClockType Clock = GameTime>
 [[nodiscard]] auto shake(Seconds time, ShakeOptions options = {},
                          SourceLocation where = SourceLocation::current()) {
-    return detail::Steps(
+    return detail::Loop(
         detail::Wobble(detail::use_clock<Clock>(), time.count, options.frequency, options.seed, where));
 }
 
@@ -47,8 +47,7 @@ template <ClockType Clock = GameTime>
 template <ClockType Clock = GameTime>
 [[nodiscard]] auto punch(Seconds time, PunchOptions options = {},
                          SourceLocation where = SourceLocation::current()) {
-    return detail::Steps(
-        detail::Wobble(detail::use_clock<Clock>(), time.count, options.frequency, {}, where));
+    return detail::Loop(detail::Wobble(detail::use_clock<Clock>(), time.count, options.frequency, {}, where));
 }
 
 }  // namespace weft

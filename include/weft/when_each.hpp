@@ -138,7 +138,7 @@ concept RangeOfHandles = requires(Range& range) {
 /// `handles` is an array, a vector or the like. What is added to it meanwhile is left out.
 template <detail::RangeOfHandles Range>
 [[nodiscard]] auto when_each(Range&& handles, SourceLocation where = SourceLocation::current()) {
-    return detail::Steps(detail::EachHandle<Range>(std::forward<Range>(handles), where));
+    return detail::Loop(detail::EachHandle<Range>(std::forward<Range>(handles), where));
 }
 
 /// The same for a list: `when_each({walk, talk})`.

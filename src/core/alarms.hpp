@@ -21,7 +21,7 @@ public:
         std::uint32_t stamp = 0;  // An entry is void once this has moved on.
         Alarm alarm = Alarm::None;
         bool was_due = false;     // Set while its coroutine moves to another timeline.
-        std::uint64_t order = 0;  // among those with one key: from its ticket, or from set_turn()
+        std::uint64_t order = 0;  // among those with one key: from its ticket, or from set_rank()
         std::uint64_t key = 0;
         std::uint64_t filed_key = 0;  // the key of its entry
         std::uint64_t filed_in = 0;   // the id of the queue that has that entry, or 0
@@ -195,7 +195,7 @@ private:
     WEFT_ALWAYS_INLINE Slot& count_in(const Registration& wait) noexcept {
         ++live_;
         Slot& slot = (*table_)[wait.slot];
-        if ((wait.marks & Registration::HasTurn) == 0) slot.order = order_of(wait.ticket);
+        if ((wait.marks & Registration::HasRank) == 0) slot.order = order_of(wait.ticket);
         return slot;
     }
     [[nodiscard]] bool is_current(const Entry& entry) const noexcept {

@@ -42,7 +42,7 @@ Clocks::Clocks(double fixed_delta, std::uint64_t frame, double game, double unsc
     fixed_.add(-unstepped);
 }
 
-void Clocks::advance(const FrameStep& step) noexcept {
+void Clocks::advance(const FrameAdvance& step) noexcept {
     frame_ += step.frames;
     game_.add(step.game);
     unscaled_.add(step.unscaled);
@@ -58,7 +58,7 @@ void Clocks::advance(const FrameStep& step) noexcept {
     }
 }
 
-void Clocks::pass_over(const FrameStep& step, std::uint64_t count) noexcept {
+void Clocks::pass_over(const FrameAdvance& step, std::uint64_t count) noexcept {
     frame_ += step.frames * count;
     game_.add_times(step.game, static_cast<double>(count));
     unscaled_.add_times(step.unscaled, static_cast<double>(count));

@@ -36,7 +36,7 @@ private:
 };
 
 // How far one frame moves the clocks.
-struct FrameStep {
+struct FrameAdvance {
     std::uint64_t frames = 1;
     double unscaled = 1.0 / 60;
     double game = 1.0 / 60;
@@ -63,9 +63,9 @@ public:
     Clocks(double fixed_delta, std::uint64_t frame, double game, double unscaled, double unstepped) noexcept;
     [[nodiscard]] double since_last_step() const noexcept { return game_.minus(fixed_); }
 
-    void advance(const FrameStep& step) noexcept;
+    void advance(const FrameAdvance& step) noexcept;
     // The same as `count` frames in which nothing runs.
-    void pass_over(const FrameStep& step, std::uint64_t count) noexcept;
+    void pass_over(const FrameAdvance& step, std::uint64_t count) noexcept;
     // For virtual frames, which take no real time but must seem to.
     void advance_real(double seconds) noexcept { real_lead_ += seconds; }
     // Stops the real clock, so that the time which virtual frames take to compute has no bearing on their

@@ -56,9 +56,9 @@ bool NestedRun::tell_of_detour(Task& running, Task* next) noexcept {
     // The observers do not see it running if this is the doing of an observer that is being told so. The
     // others hear it now.
     const bool is_seen_running = running.core->observers.seen_running == &running;
-    if (next != nullptr) next->state.displace();
+    if (next != nullptr) next->state.begin_nested_call();
     observe(running, is_seen_running ? Happening::Detour : Happening::Suspend);
-    if (next != nullptr) next->state.regain_control();
+    if (next != nullptr) next->state.end_nested_call();
     return is_seen_running;
 }
 

@@ -15,7 +15,7 @@ public:
         core.enter(thread);
         if (before_ != nullptr) {
             if (before_->is(RunState::Watched)) is_observed_ = tell_of_detour(*before_, next);
-            before_->state.displace();
+            before_->state.begin_nested_call();
         }
         thread.running = next;
     }
@@ -24,7 +24,7 @@ public:
     ~NestedRun() {
         thread_.running = before_;
         if (before_ != nullptr) {
-            before_->state.regain_control();
+            before_->state.end_nested_call();
             if (is_observed_) observe(*before_, Happening::DetourEnd);
         }
         core_.leave();
@@ -143,7 +143,7 @@ inline bool is_being_polled(const Task& task) noexcept {
 // Whether it, or code that it called, or its predicate, has control.
 inline bool is_running(const Task& task) noexcept {
     if (!task.core->is_entered()) return false;
-    return &task == task.core->thread->running || task.is(RunState::Displaced) || is_being_polled(task);
+    return &task == task.core->thread->running || task.is(RunState::InNestedCall) || is_being_polled(task);
 }
 
 }  // namespace weft::detail

@@ -70,7 +70,7 @@ bool describe_layout() noexcept {
         {"lease.older", offsetof(Lease, older)},
         {"stack.low", offsetof(Stack, low)},
         {"stack.size", offsetof(Stack, size)},
-        {"flag.displaced", RunState::Displaced},
+        {"flag.in_nested_call", RunState::InNestedCall},
         {"flag.paused", RunState::Paused},
         {"flag.stopping", RunState::Stopping},
         {"trigger.timer", static_cast<std::uintptr_t>(Trigger::Time)},

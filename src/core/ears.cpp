@@ -24,7 +24,7 @@ Task* caller_of(const Task& task) noexcept { return task.role != Role::Free ? ou
 // The same, if it has not waited since it started this one.
 Task* running_caller_of(const Task& task) noexcept {
     Task* caller = task.is(RunState::Nested) ? caller_of(task) : nullptr;
-    return caller != nullptr && caller->is(RunState::Displaced) ? caller : nullptr;
+    return caller != nullptr && caller->is(RunState::InNestedCall) ? caller : nullptr;
 }
 
 void give(Ear& ear, Task& holder) noexcept {

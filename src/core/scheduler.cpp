@@ -12,7 +12,7 @@ namespace {
 using detail::CallbackScope;
 using detail::Clocks;
 using detail::Core;
-using detail::FrameStep;
+using detail::FrameAdvance;
 
 [[noreturn]] WEFT_COLD void refuse_nested_tick() {
     throw UsageError(
@@ -64,19 +64,19 @@ void check_range(const Core& core, ClockId clock, double step) {
     }
 }
 
-FrameStep checked_step(const Core& core, const FrameStep& step) {
+FrameAdvance checked_step(const Core& core, const FrameAdvance& step) {
     check_range(core, ClockId::Unscaled, step.unscaled);
     check_range(core, ClockId::Game, step.game);
     return step;
 }
 
-FrameStep step_by(const Core& core, Seconds dt) {
+FrameAdvance step_by(const Core& core, Seconds dt) {
     const double seconds = checked_dt(dt);
     const double capped = std::min(seconds, core.options.max_delta_time);
     return checked_step(core, {1, seconds, capped * core.frame.time_scale, capped});
 }
 
-FrameStep step_to(const Core& core, std::uint64_t frame, double time) {
+FrameAdvance step_to(const Core& core, std::uint64_t frame, double time) {
     const Clocks& clocks = core.real_time.clocks;
     const double now = clocks.now(ClockId::Unscaled);
     if (frame < clocks.frame() || frame > Clocks::last_frame || !(time >= now)) {

@@ -8,7 +8,7 @@ namespace weft::detail {
 namespace {
 
 // Returns false if nothing is left of the claim, or the rest cannot be written without these bytes.
-bool make_hole(TweenClaim& claim, std::uintptr_t address, std::uintptr_t end) noexcept {
+bool make_hole(WriteRight& claim, std::uintptr_t address, std::uintptr_t end) noexcept {
     const std::size_t part = claim.part_size();
     const std::size_t from = std::max(address, claim.address) - claim.address;
     const std::size_t to = std::min(end - claim.address, claim.size);
@@ -19,16 +19,16 @@ bool make_hole(TweenClaim& claim, std::uintptr_t address, std::uintptr_t end) no
 
 }  // namespace
 
-void TweenClaims::take(TweenClaim& claim, std::uintptr_t address, std::size_t size) {
+void WriteRights::take(WriteRight& claim, std::uintptr_t address, std::size_t size) {
     drop(claim);
     // The table is kept sparse, since each other claim in a bucket lies on another stack.
     if (4 * count_ >= buckets_.size()) grow();
     largest_ = count_ != 0 ? std::max(largest_, size) : size;
     const std::uintptr_t end = address + size;
     for (std::uintptr_t block = (end - largest_) / block_size; block * block_size < end; ++block) {
-        const List<TweenClaim>& bucket = bucket_of(block);
-        for (TweenClaim* next = bucket.first(); next != nullptr;) {
-            TweenClaim& older = *std::exchange(next, bucket.after(*next));
+        const List<WriteRight>& bucket = bucket_of(block);
+        for (WriteRight* next = bucket.first(); next != nullptr;) {
+            WriteRight& older = *std::exchange(next, bucket.after(*next));
             if (older.address >= end || older.address + older.size <= address) continue;
             if (!make_hole(older, address, end)) drop(older);
             disturb_polls(*older.task);
@@ -41,23 +41,23 @@ void TweenClaims::take(TweenClaim& claim, std::uintptr_t address, std::size_t si
     ++count_;
 }
 
-void TweenClaims::drop(TweenClaim& claim) noexcept {
+void WriteRights::drop(WriteRight& claim) noexcept {
     if (std::exchange(claim.address, 0) == 0) return;
     claim.unlink();
     --count_;
 }
 
 // The multiplication spreads out addresses that are a power of two apart, as the locals of coroutines are.
-List<TweenClaim>& TweenClaims::bucket_of(std::uintptr_t block) noexcept {
+List<WriteRight>& WriteRights::bucket_of(std::uintptr_t block) noexcept {
     const std::uint64_t hash = std::uint64_t{block} * 0x9E3779B97F4A7C15U >> 32U;
     return buckets_[static_cast<std::size_t>(hash * buckets_.size() >> 32U)];
 }
 
-void TweenClaims::grow() {
-    Vector<List<TweenClaim>> others(buckets_.empty() ? 64 : 2 * buckets_.size(), buckets_.get_allocator());
+void WriteRights::grow() {
+    Vector<List<WriteRight>> others(buckets_.empty() ? 64 : 2 * buckets_.size(), buckets_.get_allocator());
     buckets_.swap(others);
-    for (List<TweenClaim>& bucket : others) {
-        while (TweenClaim* claim = bucket.pop_front())
+    for (List<WriteRight>& bucket : others) {
+        while (WriteRight* claim = bucket.pop_front())
             bucket_of(claim->address / block_size).push_back(*claim);
     }
 }
@@ -222,7 +222,7 @@ TweenProgress::TweenProgress(ClockId clock, double seconds, SourceLocation where
 
 void claim_value(const volatile void* value, std::size_t size, bool is_plain_bytes, std::uint64_t holes) {
     Task& self = running_task("a tween was begun");
-    TweenClaim& claim = self.tween_notes().claim;
+    WriteRight& claim = self.tween_notes().claim;
     if (holes == lost_claim) return self.core->claims.drop(claim);
     self.core->claims.take(claim, reinterpret_cast<std::uintptr_t>(value), size);
     claim.can_have_holes = is_plain_bytes;
@@ -230,17 +230,17 @@ void claim_value(const volatile void* value, std::size_t size, bool is_plain_byt
 }
 
 std::uint64_t holes_in_claim(const Coroutine<>& live) noexcept {
-    const TweenClaim& claim = task_of(live)->tween_notes().claim;
+    const WriteRight& claim = task_of(live)->tween_notes().claim;
     return claim.address != 0 ? claim.holes : lost_claim;
 }
 
 bool has_claim_with_holes() noexcept {
-    const TweenClaim& claim = reading_task(this_thread())->tween_notes().claim;
+    const WriteRight& claim = reading_task(this_thread())->tween_notes().claim;
     return claim.address != 0 && claim.holes != 0;
 }
 
 void write_around_holes(const void* next) noexcept {
-    const TweenClaim& claim = reading_task(this_thread())->tween_notes().claim;
+    const WriteRight& claim = reading_task(this_thread())->tween_notes().claim;
     const std::size_t part = claim.part_size();
     for (std::size_t at = 0; claim.address != 0 && at < claim.size; at += part) {
         if ((claim.holes >> (at / part) & 1U) != 0) continue;
@@ -292,7 +292,7 @@ void follow_coroutine(Pace& pace, const Registration& wait) noexcept {
     pace.clock = &task.timeline->tween_times[wait.index];
     pace.rate = rate_of(task, wait.index);
     pace.bias = task.offset[wait.index] - wait.began_at;
-    const TweenClaim& claim = task.tween_notes().claim;
+    const WriteRight& claim = task.tween_notes().claim;
     pace.value = claim.is_whole() ? reinterpret_cast<void*>(claim.address) : nullptr;
 }
 

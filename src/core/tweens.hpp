@@ -12,7 +12,7 @@
 namespace weft::detail {
 
 // A coroutine's right to write the bytes of a value. It is empty once a newer tween has taken them.
-struct TweenClaim : Link<TweenClaim> {
+struct WriteRight : Link<WriteRight> {
     Task* task = nullptr;
     std::uintptr_t address = 0;
     std::size_t size = 0;
@@ -25,21 +25,21 @@ struct TweenClaim : Link<TweenClaim> {
 };
 
 // The claims of one scheduler, hashed by the block of memory in which each begins.
-class TweenClaims {
+class WriteRights {
 public:
-    explicit TweenClaims(Heap* heap) noexcept : buckets_(heap) {}
+    explicit WriteRights(Heap* heap) noexcept : buckets_(heap) {}
 
     // Moves `claim` to these bytes, and takes them from every other.
-    void take(TweenClaim& claim, std::uintptr_t address, std::size_t size);
-    void drop(TweenClaim& claim) noexcept;
+    void take(WriteRight& claim, std::uintptr_t address, std::size_t size);
+    void drop(WriteRight& claim) noexcept;
 
 private:
     static constexpr std::size_t block_size = 16;
 
-    List<TweenClaim>& bucket_of(std::uintptr_t block) noexcept;
+    List<WriteRight>& bucket_of(std::uintptr_t block) noexcept;
     void grow();
 
-    Vector<List<TweenClaim>> buckets_;
+    Vector<List<WriteRight>> buckets_;
     std::size_t count_ = 0;
     std::size_t largest_ = 0;  // No claim has more bytes.
 };
@@ -57,7 +57,7 @@ struct Leftover {
 };
 
 struct TweenNotes {
-    TweenClaim claim;
+    WriteRight claim;
 
     // The leftover lasts until the coroutine waits. A wait shows as a change in these, so that no resume has
     // to clear anything.

@@ -40,7 +40,7 @@ const Context* CallStacks::driver_of(const void* address) const noexcept {
 }
 
 CallStack CallStacks::of(Task& task) const {
-    if (task.is(RunState::Displaced)) return {{}, false};
+    if (task.is(RunState::InNestedCall)) return {{}, false};
     std::vector<std::uintptr_t> found(CallStack::most_frames + 1);
     Unwinding unwinding{found.data(), found.data() + found.size()};
     bool whole = true;

@@ -178,7 +178,7 @@ class Program:
     def state(self, task: int) -> str:
         if thread := self.thread_of(task):
             return f"running on thread {thread.num}"
-        if self.has(task, "displaced"):
+        if self.has(task, "in_nested_call"):
             return "running, and has called other code"
         first, count = self.field(task, "task.waits"), self.field(task, "task.wait_count", 4)
         waits = (first + index * self.at["wait.size"] for index in range(count))
@@ -305,7 +305,7 @@ class Backtrace(gdb.Command):  # type: ignore[misc]
             thread.switch()
             innermost = int(gdb.newest_frame().read_register("sp"))
             yield from describe_frames(gdb.newest_frame())
-        elif program.has(task, "displaced"):
+        elif program.has(task, "in_nested_call"):
             raise gdb.GdbError(
                 "weft: its stack can be shown again once the code that it called has returned."
             )

@@ -11,7 +11,7 @@ namespace weft::detail {
 
 // All of a generator, of which its header sees only the first part.
 struct Generation : GeneratorState, OnHeap {
-    enum class Stage : std::uint8_t { Fresh, Begun, Ended, GivenUp, Done, LostToStop };
+    enum class Life : std::uint8_t { Fresh, Begun, Ended, GivenUp, Done, LostToStop };
 
     // For one that is made while this scheduler, if any, is current.
     explicit Generation(const Core* core) noexcept
@@ -24,7 +24,7 @@ struct Generation : GeneratorState, OnHeap {
     GeneratorState** noted_in = nullptr;
     GeneratorState* outer = nullptr;
 
-    Stage stage = Stage::Fresh;
+    Life life = Life::Fresh;
     std::size_t references = 1;
     std::exception_ptr error;
     void* unused = nullptr;
@@ -35,7 +35,7 @@ struct Generation : GeneratorState, OnHeap {
     std::shared_ptr<StackPools> stacks;
     Vector<HeldType> types_read;  // See note_element_read().
 
-    [[nodiscard]] bool is_running() const noexcept { return stage == Stage::Begun && current == nullptr; }
+    [[nodiscard]] bool is_running() const noexcept { return life == Life::Begun && current == nullptr; }
 
     void enter_body(ThreadState& thread) noexcept {
         current = nullptr;

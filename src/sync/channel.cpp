@@ -15,31 +15,33 @@ constexpr std::size_t most_room = std::numeric_limits<std::ptrdiff_t>::max() / 2
 
 }  // namespace
 
-ChannelTurns::ChannelTurns(std::size_t capacity) noexcept
+ChannelQueues::ChannelQueues(std::size_t capacity) noexcept
     : items_(0, "a Channel (to receive)", Permits::Of::Items),
       room_(static_cast<std::ptrdiff_t>(std::min(capacity, most_room)), "a Channel (to send)",
             Permits::Of::Room) {}
 
-ChannelTurns::~ChannelTurns() {
+ChannelQueues::~ChannelQueues() {
     while (readers_.pop_front() != nullptr) {
     }
 }
 
-WEFT_NOINLINE ChannelTurns::Reader::Reader(ChannelTurns& turns) noexcept { turns.readers_.push_back(*this); }
+WEFT_NOINLINE ChannelQueues::Reader::Reader(ChannelQueues& turns) noexcept {
+    turns.readers_.push_back(*this);
+}
 
-WEFT_NOINLINE ChannelTurns::Reader& ChannelTurns::Reader::operator=(const Reader& other) noexcept {
+WEFT_NOINLINE ChannelQueues::Reader& ChannelQueues::Reader::operator=(const Reader& other) noexcept {
     if (this == &other) return *this;
     unlink();
     if (other.linked()) List<Reader>::insert(*this, const_cast<Reader&>(other));
     return *this;
 }
 
-void ChannelTurns::Reader::check() const {
+void ChannelQueues::Reader::check() const {
     if (!linked()) std::rethrow_exception(abandoned_error("a Channel"));
 }
 
 // The caller has taken room for it. If the move throws, that passes on.
-WEFT_ALWAYS_INLINE void ChannelTurns::add_item(const Put& put) {
+WEFT_ALWAYS_INLINE void ChannelQueues::add_item(const Put& put) {
     try {
         put.move_in();
     } catch (...) {
@@ -51,14 +53,14 @@ WEFT_ALWAYS_INLINE void ChannelTurns::add_item(const Put& put) {
 }
 
 // Takes the item of one that is waiting.
-void ChannelTurns::complete(Sender& sender) {
+void ChannelQueues::complete(Sender& sender) {
     sender.put.move_in();
     sender.complete();
     ++size_;
     items_.add(1);
 }
 
-bool ChannelTurns::send_at_once(const Put& put) {
+bool ChannelQueues::send_at_once(const Put& put) {
     if (closed_) refuse_closed();
     note_progress();
     if (Escort* escort = this_escort()) escort->on_send(this, false);
@@ -67,7 +69,7 @@ bool ChannelTurns::send_at_once(const Put& put) {
     return true;
 }
 
-WaitEnd ChannelTurns::finish_send(Sender& sender, WaitEnd end) {
+WaitEnd ChannelQueues::finish_send(Sender& sender, WaitEnd end) {
     if (sender.completed()) return WaitEnd::Ended;
     if (end == WaitEnd::Stopped) return end;
     if (sender.orphaned() || closed_) refuse_closed();
@@ -77,20 +79,20 @@ WaitEnd ChannelTurns::finish_send(Sender& sender, WaitEnd end) {
     return end;
 }
 
-bool ChannelTurns::try_send(const Put& put) {
+bool ChannelQueues::try_send(const Put& put) {
     if (closed_ || !room_.try_take()) return false;
     add_item(put);
     if (Escort* escort = this_escort()) escort->on_send(this, reads_are_spins_);
     return true;
 }
 
-void ChannelTurns::restore(const Put& put, bool even_if_closed) {
+void ChannelQueues::restore(const Put& put, bool even_if_closed) {
     if (closed_ && !even_if_closed) refuse_closed();
     room_.add(-1);
     add_item(put);
 }
 
-std::vector<bool> ChannelTurns::kept_by_steps() const {
+std::vector<bool> ChannelQueues::kept_by_steps() const {
     std::vector<bool> kept;
     for (const Claim& claim : items_.served()) {
         if (claim.granted()) kept.push_back(claim.is_saved);
@@ -98,63 +100,63 @@ std::vector<bool> ChannelTurns::kept_by_steps() const {
     return kept;
 }
 
-std::optional<std::size_t> ChannelTurns::Receiver::granted_item() const noexcept {
+std::optional<std::size_t> ChannelQueues::Receiver::granted_item() const noexcept {
     if (claim_.orphaned() || !claim_.granted()) return std::nullopt;
     std::size_t index = 0;
-    for (const Claim& claim : turns_.items_.served()) {
+    for (const Claim& claim : queues_.items_.served()) {
         if (&claim == &claim_) break;
         index += claim.granted() ? 1 : 0;
     }
     return index;
 }
 
-void ChannelTurns::close() noexcept {
+void ChannelQueues::close() noexcept {
     closed_ = true;
     room_.dismiss_waiters();
     if (size_ == 0) items_.dismiss_waiters();
 }
 
-std::optional<WaitEnd> ChannelTurns::Receiver::make_room() {
-    if (turns_.is_drained())
+std::optional<WaitEnd> ChannelQueues::Receiver::make_room() {
+    if (queues_.is_drained())
         return in_coroutine() ? suspend_unless_stopped(nullptr, 0, 0).end : WaitEnd::Ended;
     has_made_room_ = true;
-    turns_.room_.add(1);
-    return !is_stopping() && !turns_.reads_are_spins_ && claim_.ready() ? std::optional(WaitEnd::Ended)
-                                                                        : std::nullopt;
+    queues_.room_.add(1);
+    return !is_stopping() && !queues_.reads_are_spins_ && claim_.ready() ? std::optional(WaitEnd::Ended)
+                                                                         : std::nullopt;
 }
 
-bool ChannelTurns::Receiver::ready() {
-    if (claim_.ready() || turns_.is_drained()) return true;
-    Claim* waiting = turns_.room_.next_waiter();
+bool ChannelQueues::Receiver::ready() {
+    if (claim_.ready() || queues_.is_drained()) return true;
+    Claim* waiting = queues_.room_.next_waiter();
     if (waiting == nullptr) return false;
-    turns_.complete(static_cast<Sender&>(*waiting));
+    queues_.complete(static_cast<Sender&>(*waiting));
     return claim_.ready();
 }
 
-void ChannelTurns::Receiver::park(Waker waker) noexcept {
+void ChannelQueues::Receiver::park(Waker waker) noexcept {
     claim_.park(waker);
     has_made_room_ = true;
-    turns_.room_.add(1);
+    queues_.room_.add(1);
 }
 
-void ChannelTurns::Receiver::withdraw() noexcept {
+void ChannelQueues::Receiver::withdraw() noexcept {
     claim_.withdraw();
     take_room_back();
 }
 
-void ChannelTurns::Receiver::took_item() noexcept {
+void ChannelQueues::Receiver::took_item() noexcept {
     claim_.keep();
-    if (!turns_.reads_are_spins_) note_progress();
-    if (!std::exchange(has_made_room_, false)) turns_.room_.add(1);
-    --turns_.size_;
-    if (turns_.is_drained()) turns_.items_.dismiss_waiters();
+    if (!queues_.reads_are_spins_) note_progress();
+    if (!std::exchange(has_made_room_, false)) queues_.room_.add(1);
+    --queues_.size_;
+    if (queues_.is_drained()) queues_.items_.dismiss_waiters();
 }
 
 namespace {
 char subscription_kind;
 }  // namespace
 
-Subscribed::Subscribed(const ChannelTurns& of) noexcept : Holding(&subscription_kind), turns(&of) {
+Subscribed::Subscribed(const ChannelQueues& of) noexcept : Holding(&subscription_kind), turns(&of) {
     attach();
 }
 

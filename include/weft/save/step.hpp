@@ -61,7 +61,7 @@ struct Place {
     std::shared_ptr<Census> census{};  // of its children since its last step
 };
 
-enum class Outcome : std::uint8_t { Value, Error, Break };
+enum class TurnEnd : std::uint8_t { Value, Error, Break };
 
 // One turn of one step, for as long as the calling coroutine is in it. Outside Progress::run it is not
 // recorded, and its functions keep nothing.
@@ -97,7 +97,7 @@ public:
     // Whether a script has sent to this channel while they were catching up, so that an item may be there
     // again.
     [[nodiscard]] bool may_have_resent(const void* channel) const noexcept;
-    void finish(std::string_view value = {}) { conclude(Outcome::Value, value); }
+    void finish(std::string_view value = {}) { conclude(TurnEnd::Value, value); }
 
     // What it keeps while it is unfinished, such as the state of a repeat.
     void keep_state(std::string_view state);
@@ -146,7 +146,7 @@ private:
 
     void begin(Walker& walker);
     void enter(Walker& walker, Entry& entry);
-    void conclude(Outcome outcome, std::string_view value);
+    void conclude(TurnEnd outcome, std::string_view value);
     void sweep(ClockId clock, double seconds, FunctionRef<void(double)> each, const Tween* tween,
                SourceLocation where);
 
@@ -154,7 +154,7 @@ private:
     [[nodiscard]] bool is_catching_up() const noexcept;
     bool come_to_turn(Walker& walker, std::string& name);
     void replay(Entry& entry);
-    bool may_conclude(Outcome outcome) const;
+    bool may_conclude(TurnEnd outcome) const;
     void wait_until_live(std::string_view note) const;
     [[nodiscard]] std::string path() const;
 
@@ -177,7 +177,7 @@ struct Due : Link<Due> {
 
     ~Due() { unlink(); }
 
-    Turn turn;
+    Precedence precedence;
     std::uint64_t order = 0;
     Coroutine<> coroutine;
     Waker waker;
@@ -207,7 +207,7 @@ public:
     [[nodiscard]] WaitDescription describe() const { return wait_.describe(); }
 
     // For saving.
-    [[nodiscard]] Turn turn() const noexcept;
+    [[nodiscard]] Precedence precedence() const noexcept;
     [[nodiscard]] std::optional<TimeLeft> time_left() const;
     [[nodiscard]] std::string handed() const;
     // Its coroutine is about to be stopped.

@@ -68,7 +68,7 @@ auto receive_in_step(Step& step, Source& source, SourceLocation where) {
 }
 
 template <class T, class Whole>
-struct SavedTweenStep {
+struct SavedTweenFrame {
     bool operator()() {
         const double fraction = paced.advance();
         if (fraction != 1) write_step<T>(paced.pace, *curve, fraction);
@@ -211,7 +211,7 @@ bool step_tween(std::string_view name, T& value, std::type_identity_t<T> target,
             }
             detail::Curve<T, Easing> curve{ends.empty() ? value : ends[0], ends.empty() ? value : ends[1],
                                            std::move(easing)};
-            save::SavedTweenStep<T, decltype(curve)> each{{}, &curve};
+            save::SavedTweenFrame<T, decltype(curve)> each{{}, &curve};
             const auto write = [&](double t, bool is_whole) {
                 const auto make = [&] { return t == 1 ? curve.to : curve.before_end(t); };
                 if (!is_whole) return detail::write_what_is_left<T>(make);

@@ -58,7 +58,7 @@ void ActiveSkips::discard(Skip& skip) noexcept {
 }
 
 // Of two that overlap, the smaller moves, so that many merges take linear time.
-void ActiveSkips::advance(Skip& first, budget::Steps& left, bool may_merge) noexcept {
+void ActiveSkips::advance(Skip& first, budget::Effort& left, bool may_merge) noexcept {
     busy_ = true;
     Skip* skip = &first;
     try {
@@ -86,19 +86,19 @@ void ActiveSkips::advance(Skip& first, budget::Steps& left, bool may_merge) noex
 // Those that ran out of steps share the new ones equally, so a long skip starves no short one. A virtual
 // frame cannot be cut in two, and what it takes beyond a share is not held against the rest.
 void ActiveSkips::fast_forward_all() noexcept {
-    budget::Steps wanting = 0;
+    budget::Effort wanting = 0;
     for (const Skip& skip : active_) wanting += skip.wants_more() ? 1 : 0;
-    const budget::Steps share =
-        std::max(budget::for_old_skips / std::max(wanting, budget::Steps{1}), budget::Steps{1});
-    budget::Steps unshared = budget::for_old_skips;
+    const budget::Effort share =
+        std::max(budget::for_old_skips / std::max(wanting, budget::Effort{1}), budget::Effort{1});
+    budget::Effort unshared = budget::for_old_skips;
     List<Skip> waiting;
     waiting.take_all(active_);
     while (Skip* skip = waiting.pop_front()) {
         active_.push_back(*skip);
-        const budget::Steps given = std::min(share, unshared);
-        budget::Steps left = given;
+        const budget::Effort given = std::min(share, unshared);
+        budget::Effort left = given;
         advance(*skip, left, true);
-        unshared -= given - std::max(left, budget::Steps{0});
+        unshared -= given - std::max(left, budget::Effort{0});
     }
 
     for (const ResultRef& request : std::exchange(requested_, Vector<ResultRef>(core_.heap))) {
@@ -142,7 +142,7 @@ void ActiveSkips::finish_pass() {
     busy_ = false;
 }
 
-void ActiveSkips::begin_frame(const FrameStep& step) noexcept {
+void ActiveSkips::begin_frame(const FrameAdvance& step) noexcept {
     if (step.unscaled > 0) {
         recent_.step.frames = std::max<std::uint64_t>(step.frames, 1);
         recent_.step.unscaled = step.unscaled;

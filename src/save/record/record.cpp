@@ -44,7 +44,7 @@ void Entry::drop_failure() noexcept {
     if (failure != nullptr) std::exchange(failure, nullptr)->node->outer = nullptr;
 }
 
-void Entry::add_turn(Order order, Strand by, Outcome outcome, std::string_view value) {
+void Entry::add_turn(Order order, Strand by, TurnEnd outcome, std::string_view value) {
     constexpr std::string_view none = "null\n";
     if (turns.size() == turns.capacity()) turns.reserve(2 * turns.size() + 1);
     if (!value.empty() || !values.empty()) {
@@ -82,7 +82,7 @@ std::optional<Entry::Turn> Entry::next() const noexcept {
     return std::nullopt;
 }
 
-Outcome Entry::read_next(std::string& value) {
+TurnEnd Entry::read_next(std::string& value) {
     if (!values.empty()) {
         const std::size_t end = values.find('\n', next_value_);
         value.assign(values, next_value_, end - next_value_);

@@ -26,7 +26,7 @@ struct Turns {
     Order stride = 0;
     std::uint64_t count = 1;
     Strand by = 0;
-    Outcome outcome = Outcome::Value;
+    TurnEnd outcome = TurnEnd::Value;
 
     [[nodiscard]] Order order_of(std::uint64_t turn) const noexcept { return first + turn * stride; }
 };
@@ -44,10 +44,10 @@ struct Mark {
 // What a coroutine was about to do when the save was made, beyond what the wait of a step says.
 struct Waiter {
     Strand by = 0;
-    Turn turn{};             // if it was running, or had been woken
-    bool is_pulsed = false;  // What woke it will not come again.
-    bool is_queued = false;  // for a lock
-    TimeLeft spare{};        // from a tween that has just ended
+    Precedence precedence{};  // if it was running, or had been woken
+    bool is_pulsed = false;   // What woke it will not come again.
+    bool is_queued = false;   // for a lock
+    TimeLeft spare{};         // from a tween that has just ended
 };
 
 // How far a step_over has come.
@@ -104,7 +104,7 @@ struct Entry {
     ~Entry();
 
     // If it throws, nothing has changed.
-    void add_turn(Order order, Strand by, Outcome outcome, std::string_view value);
+    void add_turn(Order order, Strand by, TurnEnd outcome, std::string_view value);
     void drop_last_turn() noexcept;
     void drop_open() noexcept;
     void drop_failure() noexcept;
@@ -113,7 +113,7 @@ struct Entry {
     [[nodiscard]] std::optional<Turn> next() const noexcept;
     [[nodiscard]] bool next_is_finished() const noexcept { return unread_ != 0; }
     // Gives the outcome of that finished turn, and its value if it has one.
-    Outcome read_next(std::string& value);
+    TurnEnd read_next(std::string& value);
     // Only before it is run.
     void keep_turns(std::uint64_t count) noexcept;
     void rewind() noexcept { unread_ = done; }
@@ -170,7 +170,7 @@ struct Node : Link<Node> {
 
     // Its wait, as it was loaded or left. While a coroutine waits in it, `wait` has the truth.
     std::optional<TimeLeft> time_left;
-    Turn due;
+    Precedence due;
     std::string handed;  // as Entry::values
     SavedWait* wait = nullptr;
 

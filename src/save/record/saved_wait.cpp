@@ -7,7 +7,7 @@
 namespace weft::detail::save {
 namespace {
 
-using Stage = Turn::Stage;
+using Stage = Precedence::Stage;
 
 // A time that never comes, and that JSON can hold.
 constexpr double for_ever = 1e300;
@@ -40,7 +40,7 @@ SavedWait::SavedWait(Step& step, WaitRef wait, const Peek* peek, const FunctionR
       gives_back_(give_back != nullptr) {
     if (!is_resumed_) return;
     if (step.outer_.script->by_name) take_over_inner_limit(*step.node_);
-    due_.turn = step.node_->due;
+    due_.precedence = step.node_->due;
     if (give_back == nullptr) return;
     step.outer_.script->session != nullptr ? static_cast<void>(due_.prepare = give_back) : (*give_back)();
 }
@@ -58,16 +58,16 @@ SavedWait::~SavedWait() {
 
 // A loaded wait had been parked. If what it waits for is there now, that came after the last frame.
 bool SavedWait::ready() {
-    const bool has_ended = due_.turn.stage != Stage::None && due_.turn.stage != Stage::Polled;
+    const bool has_ended = due_.precedence.stage != Stage::None && due_.precedence.stage != Stage::Polled;
     if (!is_resumed_ || step_.outer_.script->session == nullptr) return has_ended || wait_.is_ready();
-    if (!has_ended && wait_.is_ready()) due_.turn = {Stage::NextUpdate, Due::found_ready};
+    if (!has_ended && wait_.is_ready()) due_.precedence = {Stage::NextUpdate, Due::found_ready};
     return false;
 }
 
 void SavedWait::park(Waker waker) {
     Node* node = step_.node_.get();
-    if (is_resumed_) set_turn(waker, node->began);
-    if (due_.turn.stage == Stage::None || due_.turn.stage == Stage::Polled) {
+    if (is_resumed_) set_rank(waker, node->began);
+    if (due_.precedence.stage == Stage::None || due_.precedence.stage == Stage::Polled) {
         wait_.park(waker);
         is_parked_ = true;
     }
@@ -99,7 +99,9 @@ void SavedWait::unpaused() {
     if (is_parked_) wait_.unpaused();
 }
 
-Turn SavedWait::turn() const noexcept { return due_.linked() ? due_.turn : turn_of(due_.waker); }
+Precedence SavedWait::precedence() const noexcept {
+    return due_.linked() ? due_.precedence : precedence_of(due_.waker);
+}
 
 std::optional<TimeLeft> SavedWait::time_left() const {
     if (!deadline_ || due_.coroutine.is_done()) return std::nullopt;
@@ -118,7 +120,7 @@ void SavedWait::keep_for_later() {
     if (node.sweep != nullptr) node.sweep->holes = node.sweep->holes_now();
     if (gives_back_) return;
     node.handed = handed();
-    node.due = turn();
+    node.due = precedence();
     is_kept_ = true;
 }
 

@@ -49,12 +49,12 @@ void Step::take(std::string_view name, Kind kind, const Body& body) {
     try {
         body(step);
     } catch (const BreakSignal&) {
-        if (stops_delivered() - step.stops_before_ <= 1) step.conclude(Outcome::Break, {});
+        if (stops_delivered() - step.stops_before_ <= 1) step.conclude(TurnEnd::Break, {});
         throw;
     } catch (const StopSignal&) {
         throw;
     } catch (...) {
-        step.conclude(Outcome::Error, {});
+        step.conclude(TurnEnd::Error, {});
         throw;
     }
 }
@@ -130,27 +130,27 @@ Step::~Step() {
 
 bool Step::goes_on() const noexcept { return node_ != nullptr && stops_delivered() == stops_before_; }
 
-void Step::conclude(Outcome outcome, std::string_view value) {
-    if (node_ == nullptr || is_concluded_ || (outcome != Outcome::Break && !goes_on())) return;
+void Step::conclude(TurnEnd outcome, std::string_view value) {
+    if (node_ == nullptr || is_concluded_ || (outcome != TurnEnd::Break && !goes_on())) return;
     Script& script = *outer_.script;
     const bool is_script = node_->depth == 1;
-    if ((script.is_catching_up() && !may_conclude(outcome)) || (is_script && outcome == Outcome::Error))
+    if ((script.is_catching_up() && !may_conclude(outcome)) || (is_script && outcome == TurnEnd::Error))
         return;
     if (!outer_.node->is_current()) {
         if (node_->runner != nullptr) node_->runner->report_orphan(node_->name);
         return;
     }
 
-    const std::string error = outcome == Outcome::Error ? current_error_text() : std::string();
-    if (outcome == Outcome::Error) value = error;
+    const std::string error = outcome == TurnEnd::Error ? current_error_text() : std::string();
+    if (outcome == TurnEnd::Error) value = error;
     const std::uint64_t missing = !value.empty() && entry_->values.empty() ? entry_->done : 0;
     if (missing > most_bytes / 5 || entry_->values.size() + value.size() > most_bytes)
         refuse_to_keep("the values of its turns are over 64 MiB. Use repeat() for a long loop");
-    if (outcome != Outcome::Error) end_inner_steps(script, *node_);
+    if (outcome != TurnEnd::Error) end_inner_steps(script, *node_);
 
     const Order order =
         script.session != nullptr ? script.session->note_added_step() : script.saves->next_order();
-    auto failure = outcome == Outcome::Error
+    auto failure = outcome == TurnEnd::Error
                        ? std::make_unique<Failure>(Failure{node_, std::current_exception(), order})
                        : nullptr;
     script.by_name ? entry_->add_turn(0, 0, outcome, value)

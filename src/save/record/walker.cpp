@@ -166,13 +166,14 @@ std::optional<Waiter> Walker::as_waiter() const noexcept {
     if (place.is_unsaved) return std::nullopt;
     const Node& node = *place.node;
     const Standing standing = standing_of(coroutine);
-    const bool step_has_it =
-        node.wait != nullptr && node.runner == this && node.wait->turn().stage != Turn::Stage::None;
-    const Turn turn = step_has_it ? Turn() : due.linked() ? due.turn : standing.turn;
+    const bool step_has_it = node.wait != nullptr && node.runner == this &&
+                             node.wait->precedence().stage != Precedence::Stage::None;
+    const Precedence turn = step_has_it ? Precedence() : due.linked() ? due.precedence : standing.precedence;
     const Waiter waiter{place.strand, turn, standing.holds_value && !step_has_it, standing.waits_for_lock,
                         spare_time_of(coroutine)};
-    return turn.stage != Turn::Stage::None || waiter.is_queued || waiter.spare.clock ? std::optional(waiter)
-                                                                                     : std::nullopt;
+    return turn.stage != Precedence::Stage::None || waiter.is_queued || waiter.spare.clock
+               ? std::optional(waiter)
+               : std::nullopt;
 }
 
 // If the level is being unloaded, a later save must be as one made now.

@@ -15,7 +15,7 @@ constexpr std::size_t longest_chain = 1'000'000;  // of waits for each other. A 
 bool is_saved_later(const Hold& hold) noexcept { return hold.entry != nullptr && hold.entry->next(); }
 
 // Whether it is held at a turn that is as early as the next. Several may be, if a load has remembered them.
-bool asks_for(const Walker* walker, const Event& next) noexcept {
+bool asks_for(const Walker* walker, const Waypoint& next) noexcept {
     const Hold* hold = walker != nullptr ? walker->held : nullptr;
     if (hold == nullptr || !hold->linked() || !is_saved_later(*hold)) return false;
     return hold->entry == next.entry ||
@@ -23,7 +23,7 @@ bool asks_for(const Walker* walker, const Event& next) noexcept {
 }
 
 // A patch may have moved the step to another coroutine.
-Walker* any_that_asks_for(const Event& next) noexcept {
+Walker* any_that_asks_for(const Waypoint& next) noexcept {
     const auto asks = [&](const Walker* walker) {
         return asks_for(walker, next) && walker->held->entry == next.entry;
     };
@@ -46,13 +46,13 @@ bool is_shared(const Entry& entry, Strand by) noexcept {
 }  // namespace
 
 bool Session::is_next(const Walker& walker, const Entry& entry) noexcept {
-    const Event* next = trail.next(*this);
+    const Waypoint* next = trail.next(*this);
     return next != nullptr && next->entry == &entry && next->by == walker.place.strand &&
            pass_of(next->order) == pass_;
 }
 
 bool Session::takes_next_race(const Walker& walker) noexcept {
-    const Event* next = trail.next(*this);
+    const Waypoint* next = trail.next(*this);
     if (next == nullptr || next->entry != nullptr || next->mark.kind != Mark::Kind::Race ||
         next->node != walker.place.node.get() || next->by != walker.place.strand ||
         pass_of(next->order) != pass_) {
@@ -72,7 +72,7 @@ void Session::note_met(Script& script, const Entry& entry, Order order) noexcept
 }
 
 // First it lets those go on that it has held back, since the script may need what they did before.
-Walker* Session::refuse(const Event& next, std::string_view instead) {
+Walker* Session::refuse(const Waypoint& next, std::string_view instead) {
     while (Walker* spared = spared_.pop_front()) {
         if (standing_of(spared->coroutine).is_woken) return spared;
     }
@@ -82,7 +82,7 @@ Walker* Session::refuse(const Event& next, std::string_view instead) {
 }
 
 // The one whose event it is or, if that has yet to be started, the one that will lead to that.
-Walker* Session::nearest_walker(const Event& next) const noexcept {
+Walker* Session::nearest_walker(const Waypoint& next) const noexcept {
     for (Strand strand = next.by;; strand = starter_of(strand)) {
         Walker* walker = trail.walker_of(*next.node, strand);
         if (walker != nullptr || strand == 0 || trail.has_ended(*next.node, strand)) return walker;
@@ -91,7 +91,7 @@ Walker* Session::nearest_walker(const Event& next) const noexcept {
 
 // A patch that adds or removes a start gives later children other strands. One that meets a step of another
 // strand takes that over, and with it the marks and the waiter.
-Walker* Session::meet_in_place(Walker& walker, const Event& next) {
+Walker* Session::meet_in_place(Walker& walker, const Waypoint& next) {
     const Strand strand = walker.place.strand;
     for (Strand now = strand, then = next.by; now != 0 && then != 0;
          now = starter_of(now), then = starter_of(then)) {
@@ -108,7 +108,7 @@ Walker* Session::meet_in_place(Walker& walker, const Event& next) {
     return release(*walker.held, Verdict::Meet);
 }
 
-Walker* Session::follow_step(const Event& next) {
+Walker* Session::follow_step(const Waypoint& next) {
     Walker* own = trail.walker_of(*next.node, next.by);
     if (asks_for(own, next)) return release(*own->held, Verdict::Meet);
     if (Walker* walker = take_woken()) return walker;
@@ -126,7 +126,7 @@ Walker* Session::follow_step(const Event& next) {
 }
 
 // If the script has gone past a mark's place, or cannot come to it, a patch may have removed that.
-Walker* Session::follow_mark(const Event& next) {
+Walker* Session::follow_mark(const Waypoint& next) {
     Walker* own = trail.walker_of(*next.node, next.by);
     if (next.mark.kind == Mark::Kind::Sent && trail.take_send(*next.node, next.by))
         return drop_mark(next), nullptr;
@@ -154,7 +154,7 @@ Walker* Session::follow_mark(const Event& next) {
     return drop_mark(next), nullptr;
 }
 
-void Session::drop_mark(const Event& next) {
+void Session::drop_mark(const Waypoint& next) {
     Script& script = *next.script;
     if (next.mark.kind == Mark::Kind::Race) note_race_mismatch(script, &Script::has_dropped_a_race);
     // A patch that adds or removes a start gives the later children other strands, so it may be one of them.
@@ -170,7 +170,7 @@ void Session::drop_mark(const Event& next) {
 
 // Ends what holds `first`, or the child or the holder of a lock that it waits for, since that lay in the
 // past. If it cannot, it gives what the script does instead.
-std::string Session::pass(Walker& first, const Event& next, Walker*& to_run) {
+std::string Session::pass(Walker& first, const Waypoint& next, Walker*& to_run) {
     Walker* queued = nullptr;
     std::string obstacle = pass_along(first, next, to_run, queued);
     if (obstacle.empty() || queued == nullptr || queued->place.script.get() != next.script) return obstacle;
@@ -179,7 +179,7 @@ std::string Session::pass(Walker& first, const Event& next, Walker*& to_run) {
 }
 
 // `queued` is the first on the way that waits for a lock which another script has.
-std::string Session::pass_along(Walker& first, const Event& next, Walker*& to_run, Walker*& queued) {
+std::string Session::pass_along(Walker& first, const Waypoint& next, Walker*& to_run, Walker*& queued) {
     Walker* walker = &first;
     if (++passes_ > most_passes) return waits_for_ever(first.coroutine);
     for (std::size_t depth = 0; walker->held == nullptr; ++depth) {

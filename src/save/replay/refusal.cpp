@@ -24,7 +24,7 @@ std::string at_line(SourceLocation where) {
     return std::string(" at ") + where.file + ':' + std::to_string(where.line);
 }
 
-std::string went_otherwise(const Event& next, std::string_view instead) {
+std::string went_otherwise(const Waypoint& next, std::string_view instead) {
     const Script& script = *next.script;
     std::string text = beginning(script) + "it has ";
     text +=

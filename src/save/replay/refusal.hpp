@@ -7,7 +7,7 @@
 namespace weft::detail::save {
 
 // `instead` is what the script did, such as "came to step 'pay'", or one of the two below.
-[[nodiscard]] std::string went_otherwise(const Event& next, std::string_view instead);
+[[nodiscard]] std::string went_otherwise(const Waypoint& next, std::string_view instead);
 [[nodiscard]] std::string waits_for(const Coroutine<>& coroutine, const char* what);
 [[nodiscard]] std::string waits_for_ever(const Coroutine<>& coroutine);
 

@@ -6,12 +6,13 @@
 namespace weft::detail::save {
 namespace {
 
-using Stage = Turn::Stage;
+using Stage = Precedence::Stage;
 using Verdict = Hold::Verdict;
 
 bool goes_before(const Due& a, const Due& b) noexcept {
-    if (was_running(a.turn) != was_running(b.turn)) return was_running(a.turn);
-    return std::tie(a.turn.stage, a.turn.key, a.order) < std::tie(b.turn.stage, b.turn.key, b.order);
+    if (was_running(a.precedence) != was_running(b.precedence)) return was_running(a.precedence);
+    return std::tie(a.precedence.stage, a.precedence.key, a.order) <
+           std::tie(b.precedence.stage, b.precedence.key, b.order);
 }
 
 // Whether those that have been woken run between the two.
@@ -24,10 +25,10 @@ bool woken_run_between(Stage last, Stage next) noexcept {
 }  // namespace
 
 void Session::add_if_due(Due& due) noexcept {
-    if (!is_live_) return due.turn.stage != Stage::None ? due_.push_back(due) : void();
+    if (!is_live_) return due.precedence.stage != Stage::None ? due_.push_back(due) : void();
     const Stage stage = late_stage_of(due.waker);
     if (stage_ == Stage::None || stage <= stage_) return;
-    due.turn = {stage, 0};
+    due.precedence = {stage, 0};
     Due* before = due_.last();
     while (before != nullptr && goes_before(due, *before)) before = due_.before(*before);
     Due* after = before != nullptr ? due_.after(*before) : due_.first();
@@ -62,35 +63,35 @@ void Session::go_live() noexcept {
         const Waiter* saved = saved_waiter(member);
         if (saved == nullptr) continue;
         if (saved->spare.clock) give_spare_time(member.coroutine, saved->spare);
-        if (saved->turn.stage == Stage::None) continue;
-        member.due.turn = saved->turn;
+        if (saved->precedence.stage == Stage::None) continue;
+        member.due.precedence = saved->precedence;
         member.due.is_pulsed = saved->is_pulsed;
         member.due.coroutine = member.coroutine;
         member.due.order = ~member.coroutine.id();  // Of those that were running, a child had control.
         member.due.waker = member.held != nullptr ? member.held->waker : Waker();
         member.due.has_waker = member.held != nullptr;
-        if (member.held != nullptr && saved->turn.stage != Stage::Polled) member.held->unlink();
+        if (member.held != nullptr && saved->precedence.stage != Stage::Polled) member.held->unlink();
         due_.push_back(member.due);
     }
     while (Walker* queued = queued_.first()) queued->stop_queueing();
     // One that has only now been found ready was woken in the saved frame, if that was under way.
     bool is_in_frame = false;
-    for (const Due& due : due_) is_in_frame = is_in_frame || due.turn.stage != Stage::NextUpdate;
+    for (const Due& due : due_) is_in_frame = is_in_frame || due.precedence.stage != Stage::NextUpdate;
     for (Due& due : due_) {
-        if (is_in_frame && due.turn.key == Due::found_ready) due.turn.stage = Stage::Woken;
+        if (is_in_frame && due.precedence.key == Due::found_ready) due.precedence.stage = Stage::Woken;
     }
     due_.sort(goes_before);
 }
 
 // Gives its walker if that is to run now.
-Walker* Session::take_turn(Due& due) {
+Walker* Session::run_due(Due& due) {
     due.unlink();
     const Coroutine<> coroutine = due.coroutine;
-    const Stage stage = due.turn.stage;
+    const Stage stage = due.precedence.stage;
     const Walker* before = woken_.last();
     if (stage != Stage::NextUpdate) stage_ = stage;
     const bool is_another_phase =
-        (stage == Stage::LateUpdate || stage == Stage::EndOfFrame) && !was_running(due.turn);
+        (stage == Stage::LateUpdate || stage == Stage::EndOfFrame) && !was_running(due.precedence);
     if (is_another_phase && !coroutine.is_done()) give_spare_time(coroutine, {});
     if (stage == Stage::Polled) {
         if (!coroutine.is_done()) ask_now(coroutine);
@@ -107,17 +108,17 @@ Walker* Session::take_turn(Due& due) {
 }
 
 Walker* Session::choose_when_live() {
-    while (due_.first() != nullptr && was_running(due_.first()->turn)) {
-        if (Walker* walker = take_turn(*due_.first())) return walker;
+    while (due_.first() != nullptr && was_running(due_.first()->precedence)) {
+        if (Walker* walker = run_due(*due_.first())) return walker;
     }
     while (Hold* hold = held_.first()) {
         if (Walker* walker = release(*hold, Verdict::Live)) return walker;
     }
     while (Due* due = due_.first()) {
-        if (woken_run_between(stage_, due->turn.stage)) {
+        if (woken_run_between(stage_, due->precedence.stage)) {
             if (Walker* walker = take_woken()) return walker;
         }
-        if (Walker* walker = take_turn(*due)) return walker;
+        if (Walker* walker = run_due(*due)) return walker;
     }
     return take_woken();
 }

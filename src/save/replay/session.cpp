@@ -9,7 +9,7 @@ namespace weft {
 namespace detail::save {
 namespace {
 
-using Stage = Turn::Stage;
+using Stage = Precedence::Stage;
 using Verdict = Hold::Verdict;
 
 // Coroutines that keep waking each other are left to the scheduler after this.
@@ -182,7 +182,7 @@ bool Session::drive() noexcept {
         try {
             next = choose();
         } catch (const std::bad_alloc&) {
-            if (const Event* event = trail.next(*this))
+            if (const Waypoint* event = trail.next(*this))
                 loading_fails(*event->script, "weft: no memory");  // It fits in a string's own bytes.
             continue;
         }
@@ -206,8 +206,8 @@ Walker* Session::take_woken() noexcept {
         if (!standing.is_woken || (standing.is_running && walker != host)) continue;
         // One that was running, as the script that saved was, had been woken earlier.
         const Waiter* saved = is_live_ ? nullptr : saved_waiter(*walker);
-        if (saved == nullptr || saved->turn.stage == Stage::None || saved->turn.stage == Stage::Polled ||
-            was_running(saved->turn))
+        if (saved == nullptr || saved->precedence.stage == Stage::None ||
+            saved->precedence.stage == Stage::Polled || was_running(saved->precedence))
             return walker;
         spared_.push_back(static_cast<Link<InWoken>&>(*walker));
     }
@@ -248,7 +248,7 @@ Walker* Session::choose() {
         }
         if (is_live_) return choose_when_live();
 
-        const Event* next = trail.next(*this);
+        const Waypoint* next = trail.next(*this);
         if (next == nullptr || pass_of(next->order) != pass_) {
             if (Walker* walker = take_woken()) return walker;
         }

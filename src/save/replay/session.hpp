@@ -6,7 +6,7 @@
 
 namespace weft::detail::save {
 
-inline bool was_running(const Turn& turn) noexcept { return turn.key == Turn::running; }
+inline bool was_running(const Precedence& turn) noexcept { return turn.key == Precedence::running; }
 
 // Brings loaded scripts back along their trail, with no frame passing. All their coroutines are suspended
 // while it chooses one to run, until that one waits again.
@@ -62,15 +62,15 @@ private:
     Walker* choose_when_live();
     Walker* take_woken() noexcept;
     Walker* release(Hold& hold, Hold::Verdict verdict) noexcept;
-    [[nodiscard]] Walker* nearest_walker(const Event& next) const noexcept;
-    Walker* meet_in_place(Walker& walker, const Event& next);
-    Walker* follow_step(const Event& next);
-    Walker* follow_mark(const Event& next);
-    void drop_mark(const Event& next);
-    std::string pass(Walker& first, const Event& next, Walker*& to_run);
-    std::string pass_along(Walker& first, const Event& next, Walker*& to_run, Walker*& queued);
-    Walker* refuse(const Event& next, std::string_view instead);
-    Walker* take_turn(Due& due);
+    [[nodiscard]] Walker* nearest_walker(const Waypoint& next) const noexcept;
+    Walker* meet_in_place(Walker& walker, const Waypoint& next);
+    Walker* follow_step(const Waypoint& next);
+    Walker* follow_mark(const Waypoint& next);
+    void drop_mark(const Waypoint& next);
+    std::string pass(Walker& first, const Waypoint& next, Walker*& to_run);
+    std::string pass_along(Walker& first, const Waypoint& next, Walker*& to_run, Walker*& queued);
+    Walker* refuse(const Waypoint& next, std::string_view instead);
+    Walker* run_due(Due& due);
     void go_live() noexcept;
     void report_what_was_found() noexcept;
     void set_aside(Walker& queued);
@@ -87,8 +87,8 @@ private:
     List<Hold> held_;
     List<Walker, InQueued> queued_;
     List<Due> due_;
-    std::set<const void*> resent_;           // the channels that have been sent to again
-    Turn::Stage stage_ = Turn::Stage::None;  // that the saved frame has come to
+    std::set<const void*> resent_;                       // the channels that have been sent to again
+    Precedence::Stage stage_ = Precedence::Stage::None;  // that the saved frame has come to
     Order last_met_ = 0;
     Order pass_ = no_pass;
     std::size_t passes_ = 0;   // since the trail last went on

@@ -63,7 +63,9 @@ std::size_t Walker::choose_winner(std::size_t count) {
 bool Walker::before_start() {
     if (place.node == nullptr || place.script->session == nullptr || is_unwinding()) return false;
     const Waiter* saved = place.script->session->saved_waiter(*this);
-    if (saved == nullptr || !was_running(saved->turn) || saved->turn.stage == Turn::Stage::None) return false;
+    if (saved == nullptr || !was_running(saved->precedence) ||
+        saved->precedence.stage == Precedence::Stage::None)
+        return false;
     Hold hold(*this, Hold::For::Plain);
     wait_in(hold);
     return true;

@@ -17,7 +17,8 @@ std::pair<Order, Order> place_of(const Script& script, Order order) noexcept {
 void Trail::expect(Script& script, Node& node, Entry& entry) {
     const std::optional<Entry::Turn> turn = entry.next();
     if (!turn) return;
-    events_.emplace(place_of(script, turn->order), Event{turn->order, turn->by, &script, &node, &entry, {}});
+    events_.emplace(place_of(script, turn->order),
+                    Waypoint{turn->order, turn->by, &script, &node, &entry, {}});
     ++script.awaited_steps;
 }
 
@@ -43,15 +44,15 @@ void Trail::expect_inside(Script& script, Node& node) {
     for (const Entry::Pointer& entry : node.entries) expect(script, node, *entry);
     for (auto mark = node.marks.rbegin(); mark != node.marks.rend(); ++mark) {
         events_.emplace(place_of(script, mark->order),
-                        Event{mark->order, mark->by, &script, &node, nullptr, *mark});
+                        Waypoint{mark->order, mark->by, &script, &node, nullptr, *mark});
         if (mark->kind == Mark::Kind::Race)
             followers_[key_of(node, mark->by)].winners.push_back(mark->winner);
     }
 }
 
-const Event* Trail::next(const Session& session) noexcept {
+const Waypoint* Trail::next(const Session& session) noexcept {
     while (!events_.empty()) {
-        const Event& event = events_.begin()->second;
+        const Waypoint& event = events_.begin()->second;
         if (event.script->session == &session && event.script->refusal.empty()) return &event;
         events_.erase(events_.begin());
     }
@@ -59,7 +60,7 @@ const Event* Trail::next(const Session& session) noexcept {
 }
 
 void Trail::drop_next() noexcept {
-    const Event& event = events_.begin()->second;
+    const Waypoint& event = events_.begin()->second;
     if (event.entry == nullptr && event.mark.kind == Mark::Kind::Race)
         followers_.find(key_of(*event.node, event.by))->second.winners.pop_back();
     events_.erase(events_.begin());

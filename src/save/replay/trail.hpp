@@ -7,7 +7,7 @@
 namespace weft::detail::save {
 
 // A turn of a step, or a mark, that a loaded script has yet to come to.
-struct Event {
+struct Waypoint {
     Order order;
     Strand by;
     Script* script;
@@ -25,7 +25,7 @@ public:
     void expect_inside(Script& script, Node& node);
 
     // Null at the end. What belongs to a script that has been refused, or has left, is dropped.
-    [[nodiscard]] const Event* next(const Session& session) noexcept;
+    [[nodiscard]] const Waypoint* next(const Session& session) noexcept;
     void drop_next() noexcept;
     // For a step whose turn is next, or as early as the next.
     void drop_turn(const Entry& entry) noexcept;
@@ -64,7 +64,7 @@ private:
     void note_waiters(const Node& node);
     [[nodiscard]] const Follower* find(const Node& node, Strand strand) const noexcept;
 
-    std::multimap<std::pair<Order, Order>, Event> events_;
+    std::multimap<std::pair<Order, Order>, Waypoint> events_;
     std::map<Key, Follower> followers_;
 };
 

@@ -42,9 +42,9 @@ std::string fill_wait(const StepFields& step, Node& node) {
     if (step.due) {
         const auto stage = std::ranges::find(stage_names, *step.due);
         if (stage == stage_names.end()) return "is due in the unknown stage '" + brief(*step.due) + "'";
-        node.due = {static_cast<Turn::Stage>(stage - stage_names.begin()), step.rank};
+        node.due = {static_cast<Precedence::Stage>(stage - stage_names.begin()), step.rank};
     }
-    if (node.due.stage != Turn::Stage::None) node.handed = step.handed.lines;
+    if (node.due.stage != Precedence::Stage::None) node.handed = step.handed.lines;
     if (step.sweep) node.sweep = std::make_unique<Sweep>(*step.sweep);
     const auto is_time = [](double seconds) { return seconds >= 0 && seconds <= 1e300; };
     const Sweep& sweep = step.sweep.value_or(Sweep());
@@ -150,7 +150,7 @@ std::string Builder::finish(const StepFields& itself, bool has_broken) {
     if (itself.done != 0 ? has_steps : itself.values.count != 0) return "it is both done and not done";
     if (itself.done != 0) {
         const std::string_view value = itself.values.lines;
-        root.add_turn(0, 0, has_broken ? Outcome::Break : Outcome::Value, value.substr(0, value.size() - 1));
+        root.add_turn(0, 0, has_broken ? TurnEnd::Break : TurnEnd::Value, value.substr(0, value.size() - 1));
         root.rewind();
     }
     if (itself.done != 0 || (!has_steps && itself.began.empty())) return root.drop_open(), "";

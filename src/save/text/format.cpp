@@ -68,7 +68,7 @@ void append_turns(std::string& text, std::span<const Turns> turns) {
             append_hex(text, '+', some.stride);
             append_hex(text, '*', some.count);
         }
-        if (some.outcome != Outcome::Value) text += some.outcome == Outcome::Error ? '!' : '~';
+        if (some.outcome != TurnEnd::Value) text += some.outcome == TurnEnd::Error ? '!' : '~';
         if (some.by != 0) append_hex(text, '@', some.by);
     }
 }
@@ -86,9 +86,9 @@ void append_marks(std::string& text, std::span<const Mark> marks) {
 void append_waiters(std::string& text, std::span<const Waiter> waiters) {
     for (const Waiter& waiter : waiters) {
         if (&waiter != waiters.data()) text += ' ';
-        text += stage_names[static_cast<std::size_t>(waiter.turn.stage)];
-        if (waiter.turn.stage != Turn::Stage::None && waiter.turn.key >= 0)
-            append_hex(text, '=', static_cast<std::uint64_t>(waiter.turn.key));
+        text += stage_names[static_cast<std::size_t>(waiter.precedence.stage)];
+        if (waiter.precedence.stage != Precedence::Stage::None && waiter.precedence.key >= 0)
+            append_hex(text, '=', static_cast<std::uint64_t>(waiter.precedence.key));
         if (waiter.is_pulsed) text += '!';
         if (waiter.is_queued) text += '?';
         if (waiter.spare.clock) {
@@ -103,8 +103,9 @@ bool parse_waiters(std::string_view text, const std::function<void(const Waiter&
     Words words(text);
     while (words.has_more()) {
         Waiter waiter;
-        waiter.turn.stage = static_cast<Turn::Stage>(words.one_of(stage_names));
-        waiter.turn.key = words.take('=') ? static_cast<double>(words.number(last_order)) : Turn::running;
+        waiter.precedence.stage = static_cast<Precedence::Stage>(words.one_of(stage_names));
+        waiter.precedence.key =
+            words.take('=') ? static_cast<double>(words.number(last_order)) : Precedence::running;
         waiter.is_pulsed = words.take('!');
         waiter.is_queued = words.take('?');
         if (words.take('+')) {
@@ -112,7 +113,8 @@ bool parse_waiters(std::string_view text, const std::function<void(const Waiter&
             words.require(waiter.spare.amount >= 0 && waiter.spare.amount < 1e300 && words.take(':'));
             waiter.spare.clock = static_cast<ClockId>(words.one_of(clock_names));
         }
-        words.require(waiter.turn.stage != Turn::Stage::None || waiter.is_queued || waiter.spare.clock);
+        words.require(waiter.precedence.stage != Precedence::Stage::None || waiter.is_queued ||
+                      waiter.spare.clock);
         waiter.by = words.strand();
         if (words.is_sound()) visit(waiter);
     }
@@ -129,7 +131,7 @@ bool parse_turns(std::string_view text, const std::function<void(const Turns&)>&
             turns.count = words.number(last_order / std::max<Order>(turns.stride, 1) + 1);
             words.require(turns.count != 0 && turns.order_of(turns.count - 1) <= last_order);
         }
-        turns.outcome = words.take('!') ? Outcome::Error : words.take('~') ? Outcome::Break : Outcome::Value;
+        turns.outcome = words.take('!') ? TurnEnd::Error : words.take('~') ? TurnEnd::Break : TurnEnd::Value;
         turns.by = words.strand();
         if (words.is_sound()) visit(turns);
     }

@@ -14,7 +14,7 @@ constexpr std::string_view game_format_name = "weft-saves";
 
 // In the order of ClockId.
 constexpr std::array<std::string_view, 4> clock_names{"game", "unscaled", "real", "fixed"};
-// In the order of Turn::Stage.
+// In the order of Precedence::Stage.
 constexpr std::array<std::string_view, 16> stage_names{"",
                                                        "fixed_step",
                                                        "woken_early",

@@ -40,7 +40,7 @@ public:
         if (script.resumed != 0 && root.done == 0) number("resumed", pass_of(script.resumed));
         const Node* open = root.open.get();
         if (root.done != 0) key("done").append("true");
-        if (root.done != 0 && root.turns.front().outcome == Outcome::Break) key("broke").append("true");
+        if (root.done != 0 && root.turns.front().outcome == TurnEnd::Break) key("broke").append("true");
         if (!root.values.empty()) key("value").append(root.values).pop_back();
         if (open != nullptr) order_and_marks(*open);
         key("steps") += '[';
@@ -114,8 +114,8 @@ private:
             number(left->clock ? "seconds" : "frames", left->amount);
             if (left->clock) word("clock", clock_names[static_cast<std::size_t>(*left->clock)]);
         }
-        const Turn due = live != nullptr ? live->turn() : node.due;
-        if (due.stage == Turn::Stage::None) return;
+        const Precedence due = live != nullptr ? live->precedence() : node.due;
+        if (due.stage == Precedence::Stage::None) return;
         word("due", stage_names[static_cast<std::size_t>(due.stage)]);
         if (due.key != 0) number("rank", due.key);
         list("handed", live != nullptr ? live->handed() : node.handed);
