@@ -1,4 +1,4 @@
-#include "diagnostics/overflow.hpp"
+#include "base/overflow.hpp"
 
 #include "core/core.hpp"
 #include "fiber/shared_stacks.hpp"

@@ -1,6 +1,6 @@
 // Catches a stack overflow in a signal handler.
 
-#include "diagnostics/overflow.hpp"
+#include "base/overflow.hpp"
 #include "fiber/context.hpp"
 #include "fiber/memory.hpp"
 

@@ -1,7 +1,7 @@
 // Catches a stack overflow in a vectored exception handler. It runs on the overflowing stack, in the room
 // that memory_windows.cpp leaves for that.
 
-#include "diagnostics/overflow.hpp"
+#include "base/overflow.hpp"
 
 #include <weft/detail/compiler.hpp>
 #include <weft/diagnostics.hpp>

@@ -1,8 +1,8 @@
 // The library's side of each call from the host.
 
+#include "base/overflow.hpp"
 #include "core/core.hpp"
 #include "core/live_stacks.hpp"
-#include "diagnostics/overflow.hpp"
 #include "rewind/destructors.hpp"
 #include "rewind/seal/seal.hpp"
 

@@ -1,8 +1,8 @@
 #include "rewind/library.hpp"
 
 #include "base/libraries.hpp"
+#include "base/overflow.hpp"
 #include "core/current.hpp"
-#include "diagnostics/overflow.hpp"
 
 #include <boost/core/demangle.hpp>
 
