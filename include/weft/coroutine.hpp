@@ -65,6 +65,14 @@ private:
     void (*release_)(void*) noexcept = nullptr;
 };
 
+/// The size of a coroutine's or a generator's stack, unless you choose one. On the web all of it takes
+/// memory, and it holds only the variables whose address is taken.
+#ifdef __EMSCRIPTEN__
+WEFT_PER_LIBRARY inline constexpr std::size_t default_stack_size = std::size_t{64} * 1024;
+#else
+WEFT_PER_LIBRARY inline constexpr std::size_t default_stack_size = std::size_t{256} * 1024;
+#endif
+
 /// How far a coroutine has come.
 enum class Status {
     Running,   ///< Started and not yet done: running, waiting or paused.

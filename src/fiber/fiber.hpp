@@ -42,7 +42,8 @@ public:
     }
 
     // Inlined into the entry function, since each frame between the two would make a stop dearer.
-    WEFT_ALWAYS_INLINE Ending run(Body body, void* argument, std::exception_ptr& error) noexcept {
+    WEFT_ALWAYS_INLINE Ending run(Body body, void* argument,
+                                  std::exception_ptr& error) noexcept(fibers_catch_all) {
         memory::begin_on_stack(stack.low, stack.size);
         outermost_frame_ = WEFT_FRAME_ADDRESS();
         try {
