@@ -4,8 +4,8 @@
 
 // Gives the time in milliseconds. Node has no frames.
 // clang-format off
-EM_JS(double, __asyncjs__weft_wait_for_frame, (), {
-    return new Promise(globalThis.requestAnimationFrame ?? ((resume) => setTimeout(() => resume(performance.now()), 16)));
+EM_ASYNC_JS(double, weft_wait_for_frame, (), {
+    return await new Promise(globalThis.requestAnimationFrame ?? ((resume) => setTimeout(() => resume(performance.now()), 16)));
 });
 // clang-format on
 
@@ -18,7 +18,7 @@ double next_animation_frame() {
             "weft: next_animation_frame() was called in a coroutine or a frame. Wait with yield_ instead.");
     detail::require_switching("next_animation_frame() was called");
     static std::optional<double> last;
-    const double now = __asyncjs__weft_wait_for_frame();
+    const double now = weft_wait_for_frame();
     return std::max(now - std::exchange(last, now).value_or(now), 0.0) / 1000;
 }
 

@@ -41,7 +41,8 @@ std::string describe_unsaved_wait(const Walker& walker) {
                " is lost, since that wait is not a step. Write step(name, signal) or step(name, event).";
     }
     return standing.waits_for_time && walker.place.is_unsaved
-               ? "An unsaved() child, which a load starts again or loses, changes the world."
+               ? "An unsaved() function, which a load starts again or loses, changes the world or delays a "
+                 "step."
                : "";
 }
 

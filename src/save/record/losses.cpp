@@ -13,7 +13,11 @@ Loss loss_in(const Walker& walker, const Script& script) {
     if (walker.coroutine.is_done() || place.is_unsaved || place.script.get() != &script) return {};
     const Standing standing = standing_of(walker.coroutine);
     if (standing.is_running) return {};
-    const std::string where = at_line(standing.waiting_at);
+    // A variadic call cannot tell its line.
+    std::string where = at_line(standing.waiting_at);
+    if (where.empty())
+        where = " of a race or a when_all" +
+                (place.node->depth > 1 ? " in step '" + place.node->path() + "'" : "");
     if (standing.is_unwinding) {
         return {true, "A destructor, which a stop or an error has run, is waiting" + where +
                           ", so a load leaves the rest of it out. Play that exit in a step after the race or "
