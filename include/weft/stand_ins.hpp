@@ -8,14 +8,13 @@
 #include <weft/simulation.hpp>
 
 #include <cerrno>
+#include <cmath>
 #include <ctime>
 
 /// @cond
 namespace weft::detail::rewind {
 
-inline long ticks_played(double each_second) noexcept {
-    return static_cast<long>(seconds_played() * each_second + 0.5);
-}
+inline long ticks_played(double each_second) noexcept { return std::lround(seconds_played() * each_second); }
 
 }  // namespace weft::detail::rewind
 
