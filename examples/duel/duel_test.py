@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 DUEL = sys.argv[1]
-RECORDING = Path(__file__).with_name("recording.txt")
+# At its end the second player blocks by fits, so many a hit is guessed wrongly.
+MATCH = Path(__file__).with_name("recording.txt").read_text() + "3 F B\n2 F -\n" * 400
 
 
 def command(recording: Path, *options: str) -> list[str]:
@@ -27,13 +28,15 @@ def play(text: str, *options: str) -> str:
 
 @contextmanager
 def running(*options: str, **environment: str) -> Iterator[subprocess.Popen[bytes]]:
-    arguments = command(RECORDING, "--headless", *options)
     pipe = subprocess.PIPE
-    with subprocess.Popen(arguments, bufsize=0, stdout=pipe, stderr=pipe, env=os.environ | environment) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+    with tempfile.NamedTemporaryFile("w") as recording:
+        print(MATCH, file=recording, flush=True)
+        arguments = command(Path(recording.name), "--headless", *options)
+        with subprocess.Popen(arguments, bufsize=0, stdout=pipe, stderr=pipe, env=os.environ | environment) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
 
 
 def next_line(process: subprocess.Popen[bytes]) -> str:
@@ -47,7 +50,7 @@ def end_of(process: subprocess.Popen[bytes]) -> list[str]:
 
 class Duel(unittest.TestCase):
     def test_unlike_machines_and_a_late_spectator_see_what_a_run_with_no_network_does(self) -> None:
-        alone = play(RECORDING.read_text(), "--headless")
+        alone = play(MATCH, "--headless")
         for news in ("player 1 is hit", "player 2 is hit", "blocks", "wins the round", "checksum"):
             self.assertIn(news, alone)
 
