@@ -88,7 +88,7 @@ BOOST_AUTO_TEST_CASE(a_loop_that_watches_the_game_is_reported_and_the_skip_goes_
     bool has_arrived = false;
     long turns = 0;
     const auto scene = start_coroutine([&] {
-        for (; !has_arrived; ++turns) yield_();
+        for (; !std::as_const(has_arrived); ++turns) yield_();
         yield_(600.0);
     });
     tick();
