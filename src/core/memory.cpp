@@ -18,6 +18,8 @@ bool is_games(const Heap* heap) noexcept { return heap != nullptr && heap->has_r
 
 }  // namespace
 
+// The sanitizer would take a misaligned block for a fault of weft's, before this can refuse it.
+WEFT_NO_SANITIZE("alignment")
 void* allocate_from(std::pmr::memory_resource* resource, std::size_t size, std::size_t alignment) {
     if (resource == nullptr)
         return alignment <= usual_alignment ? ::operator new(size)

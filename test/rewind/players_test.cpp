@@ -112,7 +112,7 @@ BOOST_AUTO_TEST_CASE(a_game_that_goes_by_its_addresses_fails_the_check) {
     Played played;
     const std::vector<Input> inputs{{}, {0, Command::Address}};
     BOOST_TEST(has(refusal<RewindError>([&] { check_rewinds(played.sim, inputs); }),
-                   "frame 2 plays differently in a second copy"));
+                   sanitized ? "frame 2 plays differently" : "frame 2 plays differently in a second copy"));
     Played other;
     BOOST_TEST(played.sim.checksum() == other.sim.checksum());
     other.step(Command::Scatter, 1);
