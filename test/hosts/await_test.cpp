@@ -293,7 +293,9 @@ BOOST_AUTO_TEST_CASE(an_awaitable_that_completes_too_late_still_gets_its_await_r
     BOOST_TEST(permits_out == 0);
 }
 
-BOOST_AUTO_TEST_CASE(a_scheduler_outlasts_the_work_of_a_script_that_it_gives_up) {
+// The handle is never destroyed, which a leak checker would report.
+BOOST_AUTO_TEST_CASE(a_scheduler_outlasts_the_work_of_a_script_that_it_gives_up,
+                     *boost::unit_test::enable_if<!sanitized>()) {
     std::atomic<int> stage = 0;
     start_coroutine([&] {
         int local = 0;
