@@ -39,8 +39,9 @@ class Operation;
 // destroyed. If there is no such scheduler, calls it here.
 void run_on_scheduler(std::uint32_t id, const std::function<void()>& function) noexcept;
 
-// For a scheduler that goes with coroutines given up, whose handles are never destroyed. Waits for the work
-// that those have started, as the handles would have. Its other work keeps `stacks` until it is done.
+// For a scheduler that goes with coroutines given up, whose handles are never destroyed. Waits for the
+// background work that they started, as their handles would have. The scheduler's other work holds `stacks`
+// until it is done.
 void outwait_work_of(std::uint32_t scheduler, FunctionRef<bool(std::uint64_t id)> is_given_up,
                      const std::shared_ptr<void>& stacks) noexcept;
 
@@ -83,7 +84,7 @@ public:
     // Has `function` run on the current scheduler once it is done. Returns false, and does nothing, if it is
     // already.
     [[nodiscard]] bool when_done(std::function<void()> function) const;
-    // Becomes the handle that the wait counts as.
+    // Moves the wait's reference to the operation into this handle.
     void take_over(OperationWait& wait) noexcept { operation_ = std::move(wait.operation_); }
 
 protected:

@@ -16,7 +16,7 @@ struct BehaviourState : Link<BehaviourState>, OnHeap {
 
     Behaviour* behaviour;
     OwnerState* owner;
-    void* block = nullptr;         // that the behaviour is in, unless its class has an operator new
+    void* block = nullptr;         // The behaviour's memory. Null if its class has an operator new.
     OwnerState* timers = nullptr;  // the hidden owner of the coroutines of destroy_after()
     std::uint64_t order =
         0;  // among its scheduler's behaviours, from 1; 0 until its constructor has returned
@@ -26,7 +26,7 @@ struct BehaviourState : Link<BehaviourState>, OnHeap {
     bool awaits_start = false;
     bool hears_of_enabling = false;
     std::uint8_t calls_under_way = 0;  // of on_enable() and on_disable()
-    bool is_on = false;                // as it has last heard
+    bool is_on = false;                // The last call was on_enable().
 };
 void release(BehaviourState& state) noexcept;
 // Calls on_enable() or on_disable(), if that is due. The behaviour may be deleted by then.

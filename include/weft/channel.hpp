@@ -21,7 +21,7 @@ class Subscription;
 
 namespace detail {
 
-// Whose turn it is to put an item into a channel, or to take one out.
+// The part of a Channel that does not depend on its items: the queues of its senders and its receivers.
 class ChannelQueues {
 public:
     // An item on its way in.
@@ -33,7 +33,7 @@ public:
     // capacity of 0. If it leaves with none, it takes that back.
     class Receiver {
     public:
-        explicit Receiver(ChannelQueues& turns) noexcept : claim_(turns.items_), queues_(turns) {}
+        explicit Receiver(ChannelQueues& queues) noexcept : claim_(queues.items_), queues_(queues) {}
         Receiver(const Receiver&) = delete;
         Receiver& operator=(const Receiver&) = delete;
         ~Receiver() { take_room_back(); }
@@ -79,7 +79,7 @@ public:
     public:
         Reader() noexcept = default;
         // Not inline, or g++ warns users that the channel keeps the address of a local.
-        explicit Reader(ChannelQueues& turns) noexcept;
+        explicit Reader(ChannelQueues& queues) noexcept;
         Reader(const Reader& other) noexcept : Link() { *this = other; }
         Reader& operator=(const Reader& other) noexcept;
         ~Reader() { unlink(); }
@@ -101,7 +101,8 @@ public:
     // For each item that has been granted: whether a saved script keeps it.
     [[nodiscard]] std::vector<bool> kept_by_steps() const;
 
-    // For a queue that fills with no send(), and so may never run dry.
+    // For a Subscription, which a loop may refill for ever: its reads count towards the limit on waits that
+    // are over at once.
     void count_reads_as_spins() noexcept { reads_are_spins_ = true; }
 
     void close() noexcept;
@@ -137,7 +138,7 @@ struct Subscribed final : Holding {
     static const Subscribed* from(const Holding& holding) noexcept;
     void on_given_up() noexcept override {}
 
-    const ChannelQueues* turns;
+    const ChannelQueues* queues;
     const void* handle = nullptr;  // where the Subscription is
 };
 

@@ -86,8 +86,8 @@ struct ByWeights {
     }
 };
 
-// A t of the type that the way takes without truncating it, or else void. Only a whole number keeps a bool,
-// and a template that deduces the type of t keeps nothing.
+// Returns a double or a float, whichever the way takes for t without truncation, or else void. A parameter
+// that keeps a bool but no float is a whole number. A template that deduces its type keeps nothing.
 template <class Way>
 auto real_for() {
     constexpr bool takes_float = Way::template takes<float>;

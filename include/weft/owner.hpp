@@ -64,7 +64,7 @@ WaitEnd await_call(const Coroutine<>& child);
 
 // Whether the child finished or, if it returns something, that. Rethrows its error.
 template <class R>
-auto outcome_of(Coroutine<R>& child) {
+auto value_of_child(Coroutine<R>& child) {
     if (child.status() == Status::Failed) child.value();
     if constexpr (std::is_void_v<R>) {
         return child.status() == Status::Finished;
@@ -164,7 +164,7 @@ public:
                 detail::start_into(child, state(), {nullptr, {}, detail::Role::Call},
                                    std::forward<F>(function), std::forward<Args>(args)...);
             }
-            if (detail::await_call(child) != WaitEnd::Stopped) return detail::outcome_of(child);
+            if (detail::await_call(child) != WaitEnd::Stopped) return detail::value_of_child(child);
         }
         throw_stop();
     }

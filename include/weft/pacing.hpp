@@ -9,28 +9,28 @@ namespace weft {
 
 namespace detail {
 
-// An input range over a stepper, which has begin(), advance(), done() and value().
-template <class Stepper>
+// An input range over a Pacer, which has begin(), advance(), done() and value().
+template <class Pacer>
 class Loop {
 public:
     struct Cursor {
-        WEFT_ALWAYS_INLINE void advance() const { stepper->advance(); }
-        [[nodiscard]] bool done() const { return stepper->done(); }
-        [[nodiscard]] auto value() const { return stepper->value(); }
+        WEFT_ALWAYS_INLINE void advance() const { pacer->advance(); }
+        [[nodiscard]] bool done() const { return pacer->done(); }
+        [[nodiscard]] auto value() const { return pacer->value(); }
 
-        Stepper* stepper;
+        Pacer* pacer;
     };
 
-    explicit Loop(Stepper stepper) : stepper_(std::move(stepper)) {}
+    explicit Loop(Pacer pacer) : pacer_(std::move(pacer)) {}
 
     LazyIterator<Cursor> begin() {
-        stepper_.begin();
-        return LazyIterator<Cursor>({&stepper_}, false);
+        pacer_.begin();
+        return LazyIterator<Cursor>({&pacer_}, false);
     }
     [[nodiscard]] EndOfRange end() const noexcept { return {}; }
 
 private:
-    Stepper stepper_;
+    Pacer pacer_;
 };
 
 // Measures time on the calling coroutine's own clock. Each step of a generator may come from another

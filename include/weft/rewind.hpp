@@ -55,7 +55,7 @@ struct Position {
 // What had been confirmed when a checkpoint was made.
 struct Settled {
     std::uint64_t jumps = 0;
-    std::uint64_t frames = 0;  // and so the first that is not confirmed
+    std::uint64_t frames = 0;  // their count, which is the number of the first unconfirmed frame
 };
 
 // Their padding has been cleared, where the compiler can tell it.

@@ -1,6 +1,7 @@
 #pragma once
 
-// All of weft but WWW, which is in <weft/www.hpp>, and saved scripts, in <weft/save.hpp>.
+// The core of weft. co_await, HTTP, saved scripts, rewinding and the inspector each have a header of their
+// own.
 
 #include <weft/async.hpp>
 #include <weft/behaviour.hpp>

@@ -43,7 +43,7 @@ public:
 // A number that grows with the time at which it ended, or 0. Coroutines that end in one pass have the same.
 std::uint32_t stamp_of(const Coroutine<>& done) noexcept;
 std::uint32_t stamp_of(const OperationBase& done) noexcept;
-// No stamp of that kind is later yet.
+// The latest stamp so far for that kind of handle.
 std::uint32_t last_stamp(const Coroutine<>* kind);
 std::uint32_t last_stamp(const OperationBase* kind) noexcept;
 // Races `waits`, unless one is over, and gives the one that `first_done` names, or else `count`. A saved
@@ -118,7 +118,7 @@ private:
     Range handles_;
     SourceLocation where_;
     std::optional<SpareVector<std::size_t>> left_;
-    std::uint32_t together_ = 0;  // Those with no later stamp come in their order.
+    std::uint32_t together_ = 0;  // Handles with no later stamp than this count as ending together.
     std::size_t index_ = 0;
     bool done_ = false;
 };

@@ -79,8 +79,8 @@ public:
     WWW() noexcept = default;
     /// Starts the transfer, and returns at once. No URL reads a file, wherever it came from.
     explicit WWW(std::string url, WWWOptions options = {});
-    /// Starts to read a regular file, and returns at once. A relative path is resolved now. The options
-    /// The timeouts and `max_size` apply.
+    /// Starts to read a regular file, and returns at once. A relative path is resolved now. Of the options,
+    /// the timeouts and `max_size` apply.
     [[nodiscard]] static WWW from_file(const std::filesystem::path& path, WWWOptions options = {});
 
     /// Whether it has ended, well or badly.

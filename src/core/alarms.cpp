@@ -72,7 +72,7 @@ WEFT_NOINLINE std::uint32_t AlarmQueue::add_block(unsigned index) noexcept {
 
 // `visit` may file an entry again.
 template <class Visit>
-void AlarmQueue::empty_bucket(Place place, Visit visit) noexcept {
+void AlarmQueue::empty_bucket(BucketIndex place, Visit visit) noexcept {
     filled_[place.level] &= ~(std::uint64_t{1} << place.digit);
     if (filled_[place.level] == 0) levels_ &= ~(1U << place.level);
     const Bucket bucket = std::exchange(buckets_[place.index()], {});
@@ -109,7 +109,7 @@ WEFT_NOINLINE void AlarmQueue::drop_unwanted() noexcept {
 
 WEFT_ALWAYS_INLINE void AlarmQueue::list_as_due(Slot& slot, std::uint32_t index) noexcept {
     WEFT_ASSERT(due_count_ < due_room_);
-    Due& due = due_[due_count_++];
+    DueEntry& due = due_[due_count_++];
     due.key = slot.key;
     due.slot = index;
     due.stamp = ++slot.stamp;
@@ -131,12 +131,12 @@ void AlarmQueue::sort_due() noexcept {
     if (std::exchange(due_is_jumbled_, false)) put_in_order(due_.get() + next_, due_.get() + due_count_);
 }
 
-AlarmQueue::Place AlarmQueue::lowest_place() const noexcept {
+AlarmQueue::BucketIndex AlarmQueue::lowest_place() const noexcept {
     const auto level = static_cast<unsigned>(std::countr_zero(levels_));
     return {level, static_cast<unsigned>(std::countr_zero(filled_[level]))};
 }
 
-std::uint64_t AlarmQueue::least_key(Place place) const noexcept {
+std::uint64_t AlarmQueue::least_key(BucketIndex place) const noexcept {
     const unsigned shift = place.level * digit_bits;
     return ((base_ >> shift) / digits * digits + place.digit) << shift;
 }
@@ -146,7 +146,7 @@ std::uint64_t AlarmQueue::earliest_key() const noexcept {
 }
 
 // Whether the bucket is large, and seems out of order.
-bool AlarmQueue::is_jumbled(Place place) const noexcept {
+bool AlarmQueue::is_jumbled(BucketIndex place) const noexcept {
     const Bucket& bucket = buckets_[place.index()];
     std::uint32_t block = bucket.first;
     for (int full_blocks = 0; full_blocks != 3; ++full_blocks, block = entries_[block + link_place].slot) {
@@ -164,15 +164,15 @@ void AlarmQueue::collect(std::uint64_t key) noexcept {
 // Buckets come in the order of their keys, so each is sorted alone. Only alarms that are still due from an
 // earlier frame can be out of order after that.
 WEFT_NOINLINE void AlarmQueue::make_due(std::uint64_t key, std::uint64_t stride) noexcept {
-    Due* const due = due_.get();
+    DueEntry* const due = due_.get();
     std::size_t older = 0;
-    for (const Due& old : std::span(due + std::exchange(next_, 0), due + due_count_)) {
+    for (const DueEntry& old : std::span(due + std::exchange(next_, 0), due + due_count_)) {
         if (is_current(old)) due[older++] = old;
     }
     due_count_ = older;
     std::uint64_t last_base = key;
     while (last_base == key && earliest_key() <= key) {
-        const Place place = lowest_place();
+        const BucketIndex place = lowest_place();
         base_ = least_key(place);
         if (place.level != 0 && is_jumbled(place)) {
             // Filing them a level down is most of a sort, with no branch to mispredict.

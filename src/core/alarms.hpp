@@ -134,14 +134,14 @@ public:
     // Makes every alarm up to `key` due. Those that are due already stay so.
     void collect(std::uint64_t key) noexcept;
 
-    // Whether the next due alarm, which may have been cancelled, goes after a wait with this ticket and key.
+    // Whether the next due alarm, even a cancelled one, was made after the wait with this ticket.
     [[nodiscard]] bool next_is_after(std::uint64_t ticket) const noexcept {
         return due_[next_].order > order_of(ticket);
     }
     // Takes the next due alarm out, and gives its wait, or null if it was cancelled.
     WEFT_ALWAYS_INLINE Registration* take_next() noexcept {
         prefetch_ahead();
-        const Due& alarm = due_[next_++];
+        const DueEntry& alarm = due_[next_++];
         Slot& slot = (*table_)[alarm.slot];
         if (slot.stamp != alarm.stamp) return nullptr;
         slot.alarm = WaitTable::Alarm::None;
@@ -152,8 +152,7 @@ public:
     // No alarm that is not yet due has a lower key.
     [[nodiscard]] std::uint64_t earliest_key() const noexcept;
 
-    // Gives memory back if there are no alarms.
-    // Returns false, and does nothing, if it has alarms.
+    // Gives its memory back, or returns false if it has alarms.
     bool shrink() noexcept;
 
 private:
@@ -174,7 +173,7 @@ private:
         std::uint32_t slot;
         std::uint32_t stamp;
     };
-    struct Due : Entry {
+    struct DueEntry : Entry {
         std::uint64_t order;  // among those with one key
     };
     // Places in `entries_`. An empty one looks as if its last block were full.
@@ -182,14 +181,14 @@ private:
         std::uint32_t first = none;
         std::uint32_t end = none;
     };
-    struct Place {
+    struct BucketIndex {
         unsigned level;
         unsigned digit;
 
         [[nodiscard]] unsigned index() const noexcept { return level * digits + digit; }
     };
 
-    // Waits that have a turn go before all others.
+    // The high bit puts these after the waits that have a rank.
     static std::uint64_t order_of(std::uint64_t ticket) noexcept { return ticket | std::uint64_t{1} << 63; }
     [[nodiscard]] bool has_room() const noexcept { return live_ != room_; }
     WEFT_ALWAYS_INLINE Slot& count_in(const Registration& wait) noexcept {
@@ -201,15 +200,15 @@ private:
     [[nodiscard]] bool is_current(const Entry& entry) const noexcept {
         return (*table_)[entry.slot].stamp == entry.stamp;
     }
-    [[nodiscard]] Place lowest_place() const noexcept;
-    [[nodiscard]] std::uint64_t least_key(Place place) const noexcept;
-    [[nodiscard]] bool is_jumbled(Place place) const noexcept;
+    [[nodiscard]] BucketIndex lowest_place() const noexcept;
+    [[nodiscard]] std::uint64_t least_key(BucketIndex place) const noexcept;
+    [[nodiscard]] bool is_jumbled(BucketIndex place) const noexcept;
     std::uint32_t add_block(unsigned index) noexcept;
     WEFT_ALWAYS_INLINE void file(std::uint64_t entry_key, std::uint32_t slot, std::uint32_t stamp) noexcept {
         const std::uint64_t key = std::max(entry_key, base_);
         const auto level = static_cast<unsigned>(std::bit_width((key ^ base_) | 1U) - 1) / digit_bits;
         const unsigned index =
-            Place{level, static_cast<unsigned>(key >> (level * digit_bits)) % digits}.index();
+            BucketIndex{level, static_cast<unsigned>(key >> (level * digit_bits)) % digits}.index();
         std::uint32_t end = buckets_[index].end;
         if (end % block_size == link_place) [[unlikely]]
             end = add_block(index);
@@ -231,7 +230,7 @@ private:
         file(key, index, stamp);
     }
     template <class Visit>
-    void empty_bucket(Place place, Visit visit) noexcept;
+    void empty_bucket(BucketIndex place, Visit visit) noexcept;
     static bool is_wanted(const Entry& entry, Slot& slot) noexcept;
     void drop_unwanted() noexcept;
     void list_as_due(Slot& slot, std::uint32_t index) noexcept;
@@ -254,7 +253,7 @@ private:
     std::size_t next_ = 0;
     std::size_t due_count_ = 0;
     std::size_t due_room_ = 0;
-    Array<Due> due_;
+    Array<DueEntry> due_;
     std::uint64_t base_ = 0;
     std::uint64_t collected_ = 0;
     std::size_t filed_ = 0;     // entries, wanted or not

@@ -11,8 +11,9 @@ namespace {
 
 std::unique_lock<std::mutex> lock_loans() { return std::unique_lock(process_mutex(Shared::Operations)); }
 
-// Whether its stop says that something it uses may be gone, so that it must not run on to its next wait.
-bool has_lost_its_ground(const Task& self) noexcept {
+// Whether it was stopped because an owner has gone or a run_while() is false. Objects that it uses may then
+// be destroyed, so it must not run on to its next wait.
+bool may_have_lost_its_objects(const Task& self) noexcept {
     for (const Task* task = &self; task != nullptr; task = outer_task(*task)) {
         const OwnerState& owner = *task->owner;
         if (task->stop.is_forced() || !owner.active) return true;
@@ -23,23 +24,23 @@ bool has_lost_its_ground(const Task& self) noexcept {
 
 }  // namespace
 
-// Its frame is in the Loan, which may be gone as soon as it is complete. So that is left to operator delete,
-// the last to touch the frame, whether the awaitable resumes the coroutine or destroys it.
+// Its frame is in the Loan, which may be gone as soon as it is complete. So complete() is called by operator
+// delete, which touches the frame last, whether the awaitable resumes the coroutine or destroys it.
 struct Loan::Continuation {
     struct promise_type {
         static void* operator new(std::size_t size, Loan& loan) {
-            if (size <= sizeof(Frame::room)) return &loan.frame_;
+            if (size <= sizeof(CoroutineFrame::room)) return &loan.frame_;
             // A compiler with larger frames gets the heap, and the Loan's address goes before the frame.
-            auto* header =
-                static_cast<Frame*>(::operator new (sizeof(Frame) + size, std::align_val_t{alignof(Frame)}));
+            auto* header = static_cast<CoroutineFrame*>(
+                ::operator new (sizeof(CoroutineFrame) + size, std::align_val_t{alignof(CoroutineFrame)}));
             header->loan = &loan;
             return header + 1;
         }
         static void operator delete(void* frame, std::size_t size) noexcept {
-            const bool is_on_heap = size > sizeof(Frame::room);
-            Frame* header = static_cast<Frame*>(frame) - (is_on_heap ? 1 : 0);
+            const bool is_on_heap = size > sizeof(CoroutineFrame::room);
+            CoroutineFrame* header = static_cast<CoroutineFrame*>(frame) - (is_on_heap ? 1 : 0);
             Loan& loan = *header->loan;
-            if (is_on_heap) ::operator delete (header, std::align_val_t{alignof(Frame)});
+            if (is_on_heap) ::operator delete (header, std::align_val_t{alignof(CoroutineFrame)});
             loan.complete();
         }
 
@@ -127,7 +128,7 @@ void Loan::wait(FunctionRef<void()> cancel, FunctionRef<void()> discard, SourceL
         outwait_loans(self);
     }
     // With a result to give, a stop lands at the next wait.
-    const bool must_stop = end == WaitEnd::Stopped && (is_cancelled || has_lost_its_ground(self));
+    const bool must_stop = end == WaitEnd::Stopped && (is_cancelled || may_have_lost_its_objects(self));
     if (was_resumed_ && error == nullptr && !must_stop) return;
     {
         const Shield shield;

@@ -19,10 +19,10 @@ WEFT_REPLACEABLE double steady_seconds() noexcept {
     return Seconds(std::chrono::steady_clock::now().time_since_epoch()).count;
 }
 
-void ExactSum::add_times(double step, double times) noexcept {
-    const double rounded = step * times;
+void ExactSum::add_times(double amount, double times) noexcept {
+    const double rounded = amount * times;
     add(rounded);
-    add(std::fma(step, times, -rounded));
+    add(std::fma(amount, times, -rounded));
 }
 
 double checked_scale(double scale) {
@@ -42,26 +42,26 @@ Clocks::Clocks(double fixed_delta, std::uint64_t frame, double game, double unsc
     fixed_.add(-unstepped);
 }
 
-void Clocks::advance(const FrameAdvance& step) noexcept {
-    frame_ += step.frames;
-    game_.add(step.game);
-    unscaled_.add(step.unscaled);
-    if (step.exactly_to >= 0) {
-        if (game_.value() == unscaled_.value()) game_ = ExactSum(step.exactly_to);
-        unscaled_ = ExactSum(step.exactly_to);
+void Clocks::advance(const FrameAdvance& by) noexcept {
+    frame_ += by.frames;
+    game_.add(by.game);
+    unscaled_.add(by.unscaled);
+    if (by.exactly_to >= 0) {
+        if (game_.value() == unscaled_.value()) game_ = ExactSum(by.exactly_to);
+        unscaled_ = ExactSum(by.exactly_to);
     }
-    game_delta_ = step.game;
-    unscaled_delta_ = step.unscaled;
+    game_delta_ = by.game;
+    unscaled_delta_ = by.unscaled;
     in_step_ = false;
-    if (step.most_stepped >= 0) {
-        drop_steps(std::max(1.0, std::floor((step.most_stepped + deadline_tolerance) / fixed_delta_)));
+    if (by.most_stepped >= 0) {
+        drop_steps(std::max(1.0, std::floor((by.most_stepped + deadline_tolerance) / fixed_delta_)));
     }
 }
 
-void Clocks::pass_over(const FrameAdvance& step, std::uint64_t count) noexcept {
-    frame_ += step.frames * count;
-    game_.add_times(step.game, static_cast<double>(count));
-    unscaled_.add_times(step.unscaled, static_cast<double>(count));
+void Clocks::pass_over(const FrameAdvance& by, std::uint64_t count) noexcept {
+    frame_ += by.frames * count;
+    game_.add_times(by.game, static_cast<double>(count));
+    unscaled_.add_times(by.unscaled, static_cast<double>(count));
     drop_steps(0);
 }
 

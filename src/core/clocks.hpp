@@ -19,16 +19,16 @@ public:
         return (high_ - other.high_) + (low_ - other.low_);
     }
 
-    // A negative step must be no larger than the total.
-    void add(double step) noexcept {
-        const double sum = high_ + step;
-        const double lost = low_ + (std::min(high_, step) - (sum - std::max(high_, step)));
+    // A negative amount must be no larger than the total.
+    void add(double amount) noexcept {
+        const double sum = high_ + amount;
+        const double lost = low_ + (std::min(high_, amount) - (sum - std::max(high_, amount)));
         high_ = sum + lost;
         low_ = lost - (high_ - sum);
     }
 
-    // The same as adding `step` so many times.
-    void add_times(double step, double times) noexcept;
+    // The same as adding `amount` so many times.
+    void add_times(double amount, double times) noexcept;
 
 private:
     double high_;
@@ -63,9 +63,9 @@ public:
     Clocks(double fixed_delta, std::uint64_t frame, double game, double unscaled, double unstepped) noexcept;
     [[nodiscard]] double since_last_step() const noexcept { return game_.minus(fixed_); }
 
-    void advance(const FrameAdvance& step) noexcept;
+    void advance(const FrameAdvance& by) noexcept;
     // The same as `count` frames in which nothing runs.
-    void pass_over(const FrameAdvance& step, std::uint64_t count) noexcept;
+    void pass_over(const FrameAdvance& by, std::uint64_t count) noexcept;
     // For virtual frames, which take no real time but must seem to.
     void advance_real(double seconds) noexcept { real_lead_ += seconds; }
     // Stops the real clock, so that the time which virtual frames take to compute has no bearing on their

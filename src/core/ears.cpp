@@ -13,15 +13,15 @@ namespace destroyed = destroyed_objects;
 // scheduler, since closing the ear always pays it.
 constexpr destroyed::Debt one_listener{~std::uint32_t{0}, 0, 1};
 
-destroyed::Site site_of(const Source* source) noexcept { return {source, destroyed::Kind::Signal}; }
-bool is_gone(const Source* source) noexcept {
+destroyed::Site site_of(const SignalSource* source) noexcept { return {source, destroyed::Kind::Signal}; }
+bool is_gone(const SignalSource* source) noexcept {
     return destroyed::state_of(site_of(source)) == destroyed::State::Gone;
 }
 
 // The coroutine that waits for this one's result in a combinator or in call().
 Task* caller_of(const Task& task) noexcept { return task.role != Role::Free ? outer_task(task) : nullptr; }
 
-// The same, if it has not waited since it started this one.
+// The same, but null unless the caller is still inside the start of this one.
 Task* running_caller_of(const Task& task) noexcept {
     Task* caller = task.is(RunState::Nested) ? caller_of(task) : nullptr;
     return caller != nullptr && caller->is(RunState::InNestedCall) ? caller : nullptr;
@@ -44,7 +44,7 @@ void close(Ear& ear) noexcept {
     spares.keep(&ear, size_class);
 }
 
-Ear& open(Task& holder, const Source* source, const EarKind& kind) {
+Ear& open(Task& holder, const SignalSource* source, const EarKind& kind) {
     Core& core = *holder.core;
     const std::uint8_t size_class = SpareBlocks::class_of(kind.size);
     Ear& ear = *kind.make(core.spare_blocks.take(core.heap, size_class, kind.alignment), core.heap);
@@ -57,8 +57,8 @@ Ear& open(Task& holder, const Source* source, const EarKind& kind) {
     return ear;
 }
 
-// One that no wait is using. A new signal may have the address of one that is gone.
-WEFT_ALWAYS_INLINE Ear* find_idle(const Task& holder, const Source* source) noexcept {
+// An ear that no wait is using. A new signal may have the address of one that is gone.
+WEFT_ALWAYS_INLINE Ear* find_idle(const Task& holder, const SignalSource* source) noexcept {
     for (Ear& ear : holder.extras().ears) {
         if (ear.source == source && ear.wait == nullptr && (!ear.source_is_gone || is_gone(source)))
             return &ear;
@@ -66,7 +66,7 @@ WEFT_ALWAYS_INLINE Ear* find_idle(const Task& holder, const Source* source) noex
     return nullptr;
 }
 
-WEFT_NOINLINE Ear* borrow_or_open(Task& self, const Source* source, const EarKind& kind) noexcept {
+WEFT_NOINLINE Ear* borrow_or_open(Task& self, const SignalSource* source, const EarKind& kind) noexcept {
     for (const Task* caller = running_caller_of(self); caller != nullptr;
          caller = running_caller_of(*caller)) {
         Ear* ear = find_idle(*caller, source);
@@ -104,28 +104,29 @@ ErrorSink Ear::note_overflow() const noexcept {
     return ErrorSink(holder->core->id);
 }
 
-Source::Source() noexcept { destroyed::note_made(site_of(this)); }
+SignalSource::SignalSource() noexcept { destroyed::note_made(site_of(this)); }
 
-Source::~Source() {
+SignalSource::~SignalSource() {
     destroyed::note_destroyed(site_of(this), {});
     abandon();
 }
 
-Source& Source::operator=(Source&& other) noexcept {
+SignalSource& SignalSource::operator=(SignalSource&& other) noexcept {
     if (this == &other) return *this;
     abandon();
     take_over(other);
     return *this;
 }
 
-void Source::take_over(Source& other) noexcept {
+void SignalSource::take_over(SignalSource& other) noexcept {
     destroyed::note_made(site_of(this));
     ears.take_all(other.ears);
     for (Ear& ear : ears) ear.source = this;
 }
 
-// A listener may come back to the signal unless it is told now, or has destroyed it itself.
-void Source::abandon() noexcept {
+// A listener may wait on the destroyed signal again, so it gets a note. It needs none if it is parked, and so
+// gets WaitAbandoned now, or if it is the destroyer.
+void SignalSource::abandon() noexcept {
     while (Ear* ear = ears.pop_front()) {
         ear->source_is_gone = true;
         ear->has_note = ear->has_value() || (!ear->is_parked && ear->holder != this_thread().running);
@@ -134,7 +135,7 @@ void Source::abandon() noexcept {
     }
 }
 
-WEFT_OPAQUE Hearing::Hearing(const Source& source, const EarKind& kind) noexcept
+WEFT_OPAQUE Hearing::Hearing(const SignalSource& source, const EarKind& kind) noexcept
     : source_(&source), kind_(&kind) {
     Task* self = raw_thread_state.running;
     if (self == nullptr) return;

@@ -15,8 +15,8 @@ bool inherit_activity(OwnerState& owner) noexcept {
     return owner.active != was_active;
 }
 
-// Lists descendants: the deepest first, and the oldest within a level. `visit` brings one into line, and says
-// whether anything from there down needs more. Leaving the others out keeps work on a long chain linear.
+// Lists descendants: the deepest first, and the oldest within a level. `visit` updates one, and returns false
+// if nothing changes beneath it. Passing over those keeps the work on a long chain linear.
 void list_descendants(OwnerState& top, Owners& all, std::predicate<OwnerState&> auto visit) noexcept {
     Owners level;
     const auto add_children = [&visit](const OwnerState& parent, Owners& to) {
@@ -68,14 +68,14 @@ bool is_beneath(const OwnerState& start, const OwnerState& wanted) {
     };
     // Most trees are shallow and wide, so the way up has a head start.
     constexpr std::size_t head_start = 8;
-    for (std::size_t step = 0; !above.empty() && !below.empty(); ++step) {
+    for (std::size_t round = 0; !above.empty() && !below.empty(); ++round) {
         const OwnerState& upper = pop(above);
         if (&upper == &wanted) return true;
         if (upper.parent == nullptr || upper.enclosing == nullptr || forks.insert(&upper).second) {
             if (upper.parent != nullptr) above.push_back(upper.parent);
             if (upper.enclosing != nullptr) above.push_back(upper.enclosing->owner);
         }
-        if (step < head_start) continue;
+        if (round < head_start) continue;
 
         const OwnerState& lower = pop(below);
         if (&lower == &start) return true;

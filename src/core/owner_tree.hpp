@@ -30,7 +30,8 @@ struct RunCondition {
     bool is_nested;  // The caller of its run_while() is under another.
     OwnerState* scope = nullptr;
     std::exception_ptr error{};
-    std::uint64_t newest_stopped = 0;  // The coroutines that are started later belong to the unwinding.
+    std::uint64_t newest_stopped =
+        0;  // The last id when it turned false. Later coroutines were started by the unwinding.
     bool has_stopped_scope = false;
 
     // For ask_conditions().
@@ -62,7 +63,7 @@ struct OwnerNames : OnHeap {
     std::uint64_t newest_id = 0;
 };
 
-// Whether something outside a skip has brought an owner to a standstill, there or above.
+// Whether this owner, or one above it, was paused or given a time scale of 0 by code outside a skip.
 struct Standstill {
     std::uint32_t round = 0;  // in which this was found out
     bool from_outside = false;

@@ -129,7 +129,7 @@ WEFT_NOINLINE void keep_error(Task& task) noexcept {
 
 // What the coroutine does may change any condition, so all are asked afresh.
 void Timeline::run_polled(Task& task) noexcept {
-    run_from(Source::None, &task);
+    run_from(ReadySource::None, &task);
     ++core_.condition_round;
 }
 
@@ -161,7 +161,7 @@ WEFT_NOINLINE bool Timeline::may_ask(PollList<Entry>& list, Entry& poll, Callbac
     return true;
 }
 
-// For a predicate that holds or has thrown, or has done something to its own coroutine.
+// For a predicate that holds, has thrown, or has paused or stopped its own coroutine.
 template <class Entry>
 WEFT_NOINLINE void Timeline::act_on_answer(PollList<Entry>& list, Entry& poll, bool over,
                                            bool threw) noexcept {
@@ -211,7 +211,7 @@ void Timeline::ask_each(PollList<Entry>& list) noexcept {
 
 void Timeline::run_polls() noexcept { ask_each(polls); }
 
-void Timeline::step_tweens(PollList<TweenPoll>& list) noexcept {
+void Timeline::advance_tweens(PollList<TweenPoll>& list) noexcept {
     work += list.awake();
     for (std::size_t clock = 0; clock != tween_times.size(); ++clock)
         tween_times[clock] = {now(clock), is_scaled(clock) ? clocks.delta() : clocks.unscaled_delta()};

@@ -24,7 +24,7 @@ public:
     void remove(const Registration& wait) noexcept;
     void disturb(const Registration& wait) noexcept;
     void put_to_sleep(Entry& poll) noexcept;
-    // One that is already due keeps its place, in case the pause ends before its turn.
+    // A poll that is already due stays awake, in case the pause ends before it is asked.
     void pause(const Registration& wait) noexcept;
     void wake_up(const Registration& wait) noexcept;
     // Moves it here from another list.

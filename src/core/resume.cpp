@@ -13,11 +13,11 @@ struct Visit : Context {
 };
 
 void receive_visit(Task& self) noexcept {
-    auto& errand = static_cast<Visit&>(*self.resumer);
-    errand.function();
+    auto& request = static_cast<Visit&>(*self.resumer);
+    request.function();
     self.state.end_visit();
     self.state.unnest();
-    careful_switch(self.fiber.context, errand);
+    careful_switch(self.fiber.context, request);
 }
 
 // Call this when the script is about to learn of its stop.
@@ -56,7 +56,7 @@ WEFT_NOINLINE WaitEnd come_back_carefully(Task& self) noexcept {
     return judge_stopping(self);
 }
 
-// The way from a coroutine to its predicate leads through its owner and the stack of the run_while().
+// Asking a run_while() reads the coroutine's owner and then the condition, which are two cache misses.
 WEFT_ALWAYS_INLINE void prefetch_conditions(HotTask* const* cursor) noexcept {
     if (*cursor == &ReadyList::gap) return;
     if (cursor[5]->is(RunState::Guarded)) WEFT_PREFETCH(&cursor[5]->owner->condition);
@@ -119,10 +119,10 @@ WEFT_NOINLINE void resume_nested(Task& task) noexcept {
 }
 
 WEFT_NOINLINE void visit(Task& task, FunctionRef<void()> function) noexcept {
-    Visit errand;
-    errand.function = function;
+    Visit request;
+    request.function = function;
     task.state.begin_visit();
-    switch_into(task, errand, this_thread());
+    switch_into(task, request, this_thread());
 }
 
 WEFT_OPAQUE WaitEnd finish_wait() {

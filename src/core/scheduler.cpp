@@ -40,7 +40,7 @@ SchedulerOptions checked(SchedulerOptions options) {
 
 // Throws unless the engine may run a part of a frame now.
 Core& checked_for_frames(Core& core, const detail::ThreadState& thread = detail::this_thread()) {
-    core.claim_thread(thread);
+    core.bind_or_check_thread(thread);
     if (core.is_entered()) refuse_nested_tick();
     return core;
 }
@@ -58,25 +58,25 @@ double checked_dt(Seconds dt) {
     return dt.count;
 }
 
-void check_range(const Core& core, ClockId clock, double step) {
-    if (core.real_time.clocks.now(clock) + step > Clocks::last_time) {
+void check_range(const Core& core, ClockId clock, double amount) {
+    if (core.real_time.clocks.now(clock) + amount > Clocks::last_time) {
         throw std::invalid_argument("weft: this step would take a clock past its limit of 4e9 seconds.");
     }
 }
 
-FrameAdvance checked_step(const Core& core, const FrameAdvance& step) {
-    check_range(core, ClockId::Unscaled, step.unscaled);
-    check_range(core, ClockId::Game, step.game);
-    return step;
+FrameAdvance checked_advance(const Core& core, const FrameAdvance& by) {
+    check_range(core, ClockId::Unscaled, by.unscaled);
+    check_range(core, ClockId::Game, by.game);
+    return by;
 }
 
-FrameAdvance step_by(const Core& core, Seconds dt) {
+FrameAdvance advance_by(const Core& core, Seconds dt) {
     const double seconds = checked_dt(dt);
     const double capped = std::min(seconds, core.options.max_delta_time);
-    return checked_step(core, {1, seconds, capped * core.frame.time_scale, capped});
+    return checked_advance(core, {1, seconds, capped * core.frame.time_scale, capped});
 }
 
-FrameAdvance step_to(const Core& core, std::uint64_t frame, double time) {
+FrameAdvance advance_to(const Core& core, std::uint64_t frame, double time) {
     const Clocks& clocks = core.real_time.clocks;
     const double now = clocks.now(ClockId::Unscaled);
     if (frame < clocks.frame() || frame > Clocks::last_frame || !(time >= now)) {
@@ -87,8 +87,8 @@ FrameAdvance step_to(const Core& core, std::uint64_t frame, double time) {
     }
     const double dt = checked_dt(time - now);
     const double most_stepped = core.options.max_delta_time * std::max(core.frame.time_scale, 1.0);
-    return checked_step(core,
-                        {frame - clocks.frame(), dt, dt * core.frame.time_scale, dt, most_stepped, time});
+    return checked_advance(core,
+                           {frame - clocks.frame(), dt, dt * core.frame.time_scale, dt, most_stepped, time});
 }
 
 }  // namespace
@@ -125,22 +125,22 @@ Scheduler* Scheduler::find_current() noexcept {
 
 CurrentGuard Scheduler::make_current() { return CurrentGuard(core_->id); }
 
-void detail::check_tick(const Core& core, Seconds dt) { step_by(core, dt); }
+void detail::check_tick(const Core& core, Seconds dt) { advance_by(core, dt); }
 
 void Scheduler::tick(Seconds dt) {
-    run_part(*core_, [dt](Core& core) { core.run_frame(step_by(core, dt)); });
+    run_part(*core_, [dt](Core& core) { core.run_frame(advance_by(core, dt)); });
 }
 
 void Scheduler::begin_frame(Seconds dt) {
-    run_part(*core_, [dt](Core& core) { core.begin_frame(step_by(core, dt)); });
+    run_part(*core_, [dt](Core& core) { core.begin_frame(advance_by(core, dt)); });
 }
 
 void Scheduler::tick_to(std::uint64_t frame, double time) {
-    run_part(*core_, [=](Core& core) { core.run_frame(step_to(core, frame, time)); });
+    run_part(*core_, [=](Core& core) { core.run_frame(advance_to(core, frame, time)); });
 }
 
 void Scheduler::begin_frame_to(std::uint64_t frame, double time) {
-    run_part(*core_, [=](Core& core) { core.begin_frame(step_to(core, frame, time)); });
+    run_part(*core_, [=](Core& core) { core.begin_frame(advance_to(core, frame, time)); });
 }
 
 bool Scheduler::begin_fixed_step() {

@@ -10,8 +10,8 @@ namespace {
 
 Stop how_stopped(const Task& task) noexcept { return task.stop.is_forced() ? Stop::Forced : Stop::Polite; }
 
-// Calls `act` once for each, oldest first. It may end any of them, so the place is kept by one that has
-// survived.
+// Calls `act` once for each, oldest first. `act` may end any of them, so the loop keeps its place by a handle
+// to the one before.
 template <class Tag, class Act>
 void for_each_oldest_first(List<Task, Tag>& tasks, Act act, Task* first = nullptr) noexcept {
     std::uint64_t last_id = 0;
@@ -42,8 +42,8 @@ void stop_each(List<Task, Tag>& tasks, Stop how) noexcept {
     });
 }
 
-// If the one before `member` has had its forced stop, a sweep is under way, and has been through all the
-// older.
+// Forces a stop on each. If the one before `member` has had one, an outer loop has done all the older ones,
+// so this begins at `member`.
 template <class Tag>
 void force_the_rest(List<Task, Tag>& tasks, Task& member) noexcept {
     const Task* before = tasks.before(member);
@@ -116,7 +116,7 @@ void force_stop_of_each(Core& core) noexcept {
     for_each_oldest_first(core.tasks, [](Task& task) {
         const ResultRef result(*task.result);
         stop(task, Stop::Forced);
-        // No pass will come for one whose child has ended.
+        // It was waiting for a child that has ended, and no later pass will resume it.
         if (result.task() != nullptr && task.stop.is_closing() && task.needed == 0 && !is_running(task)) {
             task.timeline->unqueue(task);
             resume_nested(task);

@@ -7,21 +7,21 @@ namespace weft::detail {
 
 namespace {
 
-// Returns false if nothing is left of the claim, or the rest cannot be written without these bytes.
-bool make_hole(WriteRight& claim, std::uintptr_t address, std::uintptr_t end) noexcept {
-    const std::size_t part = claim.part_size();
-    const std::size_t from = std::max(address, claim.address) - claim.address;
-    const std::size_t to = std::min(end - claim.address, claim.size);
-    if (!claim.can_have_holes || to - from == claim.size || from % part != 0 || to % part != 0) return false;
-    for (std::size_t at = from; at != to; at += part) claim.holes |= std::uint64_t{1} << (at / part);
+// Returns false if nothing is left of the write right, or the rest cannot be written without these bytes.
+bool make_hole(WriteRight& right, std::uintptr_t address, std::uintptr_t end) noexcept {
+    const std::size_t part = right.part_size();
+    const std::size_t from = std::max(address, right.address) - right.address;
+    const std::size_t to = std::min(end - right.address, right.size);
+    if (!right.can_have_holes || to - from == right.size || from % part != 0 || to % part != 0) return false;
+    for (std::size_t at = from; at != to; at += part) right.holes |= std::uint64_t{1} << (at / part);
     return true;
 }
 
 }  // namespace
 
-void WriteRights::take(WriteRight& claim, std::uintptr_t address, std::size_t size) {
-    drop(claim);
-    // The table is kept sparse, since each other claim in a bucket lies on another stack.
+void WriteRights::take(WriteRight& right, std::uintptr_t address, std::size_t size) {
+    drop(right);
+    // The table is kept sparse, since each other write right in a bucket lies on another stack.
     if (4 * count_ >= buckets_.size()) grow();
     largest_ = count_ != 0 ? std::max(largest_, size) : size;
     const std::uintptr_t end = address + size;
@@ -34,16 +34,16 @@ void WriteRights::take(WriteRight& claim, std::uintptr_t address, std::size_t si
             disturb_polls(*older.task);
         }
     }
-    claim.holes = 0;
-    claim.address = address;
-    claim.size = size;
-    bucket_of(address / block_size).push_back(claim);
+    right.holes = 0;
+    right.address = address;
+    right.size = size;
+    bucket_of(address / block_size).push_back(right);
     ++count_;
 }
 
-void WriteRights::drop(WriteRight& claim) noexcept {
-    if (std::exchange(claim.address, 0) == 0) return;
-    claim.unlink();
+void WriteRights::drop(WriteRight& right) noexcept {
+    if (std::exchange(right.address, 0) == 0) return;
+    right.unlink();
     --count_;
 }
 
@@ -57,8 +57,8 @@ void WriteRights::grow() {
     Vector<List<WriteRight>> others(buckets_.empty() ? 64 : 2 * buckets_.size(), buckets_.get_allocator());
     buckets_.swap(others);
     for (List<WriteRight>& bucket : others) {
-        while (WriteRight* claim = bucket.pop_front())
-            bucket_of(claim->address / block_size).push_back(*claim);
+        while (WriteRight* right = bucket.pop_front())
+            bucket_of(right->address / block_size).push_back(*right);
     }
 }
 
@@ -211,7 +211,8 @@ double first_fraction(ClockId clock, double head_start, double seconds) {
 
 double next_fraction(ClockId clock, double before, double elapsed, double seconds) {
     if (elapsed + deadline_tolerance < seconds) return elapsed / seconds;
-    // If the loop's body has used up the time, by waits of its own, the end did not fall in this frame.
+    // If waits in the loop's body have used up the time, it ran out in an earlier frame, and nothing is left
+    // over.
     return end_with(clock, before < seconds ? elapsed - seconds : 0);
 }
 
@@ -220,32 +221,33 @@ TweenProgress::TweenProgress(ClockId clock, double seconds, SourceLocation where
     if (std::isnan(seconds)) throw std::invalid_argument("weft: over() or a tween was given NaN seconds.");
 }
 
-void claim_value(const volatile void* value, std::size_t size, bool is_plain_bytes, std::uint64_t holes) {
+void take_write_right(const volatile void* value, std::size_t size, bool is_plain_bytes,
+                      std::uint64_t holes) {
     Task& self = running_task("a tween was begun");
-    WriteRight& claim = self.tween_notes().claim;
-    if (holes == lost_claim) return self.core->claims.drop(claim);
-    self.core->claims.take(claim, reinterpret_cast<std::uintptr_t>(value), size);
-    claim.can_have_holes = is_plain_bytes;
-    claim.holes = holes;
+    WriteRight& right = self.tween_notes().right;
+    if (holes == lost_right) return self.core->write_rights.drop(right);
+    self.core->write_rights.take(right, reinterpret_cast<std::uintptr_t>(value), size);
+    right.can_have_holes = is_plain_bytes;
+    right.holes = holes;
 }
 
-std::uint64_t holes_in_claim(const Coroutine<>& live) noexcept {
-    const WriteRight& claim = task_of(live)->tween_notes().claim;
-    return claim.address != 0 ? claim.holes : lost_claim;
+std::uint64_t holes_in_write_right(const Coroutine<>& live) noexcept {
+    const WriteRight& right = task_of(live)->tween_notes().right;
+    return right.address != 0 ? right.holes : lost_right;
 }
 
-bool has_claim_with_holes() noexcept {
-    const WriteRight& claim = reading_task(this_thread())->tween_notes().claim;
-    return claim.address != 0 && claim.holes != 0;
+bool has_right_with_holes() noexcept {
+    const WriteRight& right = reading_task(this_thread())->tween_notes().right;
+    return right.address != 0 && right.holes != 0;
 }
 
 void write_around_holes(const void* next) noexcept {
-    const WriteRight& claim = reading_task(this_thread())->tween_notes().claim;
-    const std::size_t part = claim.part_size();
-    for (std::size_t at = 0; claim.address != 0 && at < claim.size; at += part) {
-        if ((claim.holes >> (at / part) & 1U) != 0) continue;
-        std::memcpy(reinterpret_cast<std::byte*>(claim.address) + at,
-                    static_cast<const std::byte*>(next) + at, std::min(part, claim.size - at));
+    const WriteRight& right = reading_task(this_thread())->tween_notes().right;
+    const std::size_t part = right.part_size();
+    for (std::size_t at = 0; right.address != 0 && at < right.size; at += part) {
+        if ((right.holes >> (at / part) & 1U) != 0) continue;
+        std::memcpy(reinterpret_cast<std::byte*>(right.address) + at,
+                    static_cast<const std::byte*>(next) + at, std::min(part, right.size - at));
     }
 }
 
@@ -254,17 +256,17 @@ void refuse_eased(double fraction) {
                                 ". It must give a number for every fraction from 0 to 1.");
 }
 
-void drop_claim() noexcept {
+void drop_write_right() noexcept {
     Task& self = *this_thread().running;
-    self.core->claims.drop(self.tween_notes().claim);
+    self.core->write_rights.drop(self.tween_notes().right);
 }
 
 void TweenProgress::begin() {
     Task& self = running_task("over(), delay() or a tween was begun");
     if (self.is(RunState::Steered)) [[unlikely]] {
         done_ = has_waited_ = !self.extras().escort->admits_tween(where_);
-        if (has_claimed_ && done_) drop_claim();
-        has_claim_ = has_claimed_ && self.tween_notes().claim.is_whole();
+        if (has_taken_right_ && done_) drop_write_right();
+        has_right_ = has_taken_right_ && self.tween_notes().right.is_whole();
         fraction_ = 1;
         if (done_) return;
     }
@@ -274,14 +276,14 @@ void TweenProgress::begin() {
     done_ = has_waited_ = false;
 }
 
-void TweenProgress::claim(const volatile void* value, std::size_t size, bool is_plain_bytes) {
-    claim_value(value, size, is_plain_bytes);
-    has_claim_ = has_claimed_ = true;
+void TweenProgress::take_right(const volatile void* value, std::size_t size, bool is_plain_bytes) {
+    take_write_right(value, size, is_plain_bytes);
+    has_right_ = has_taken_right_ = true;
 }
 
 void TweenProgress::finish() {
     done_ = true;
-    if (has_claimed_) drop_claim();
+    if (has_taken_right_) drop_write_right();
     // As any wait that is over at once, so that a loop of them cannot freeze the game.
     const OverAtOnce nothing;
     if (!has_waited_) suspend_on(nothing, where_);
@@ -292,8 +294,8 @@ void follow_coroutine(Pace& pace, const Registration& wait) noexcept {
     pace.clock = &task.timeline->tween_times[wait.index];
     pace.rate = rate_of(task, wait.index);
     pace.bias = task.offset[wait.index] - wait.began_at;
-    const WriteRight& claim = task.tween_notes().claim;
-    pace.value = claim.is_whole() ? reinterpret_cast<void*>(claim.address) : nullptr;
+    const WriteRight& right = task.tween_notes().right;
+    pace.value = right.is_whole() ? reinterpret_cast<void*>(right.address) : nullptr;
 }
 
 double time_left_of_tween(const Registration& wait) noexcept {
@@ -302,24 +304,26 @@ double time_left_of_tween(const Registration& wait) noexcept {
 }
 
 WEFT_ALWAYS_INLINE static Pace& add_tween(Registration& wait, ClockId clock, double began_at,
-                                          TweenPoll::Ask ask, const void* step, std::size_t size) {
+                                          TweenPoll::Ask ask, const void* each_frame, std::size_t size) {
     wait.index = static_cast<std::uint16_t>(clock);
     wait.began_at = began_at;
     void* room = add_poll(wait, Trigger::Tween, wait.task->timeline->tweens_on(wait.index), ask);
-    Pace& pace = *static_cast<Pace*>(std::memcpy(room, step, size));
+    Pace& pace = *static_cast<Pace*>(std::memcpy(room, each_frame, size));
     follow_coroutine(pace, wait);
     return pace;
 }
 
-void wake_after_tween(OpenWait wait, ClockId clock, double began_at, TweenPoll::Ask ask, const void* step,
-                      std::size_t size) {
-    if (wait.registration() != nullptr) add_tween(*wait.registration(), clock, began_at, ask, step, size);
+void wake_after_tween(OpenWait wait, ClockId clock, double began_at, TweenPoll::Ask ask,
+                      const void* each_frame, std::size_t size) {
+    if (wait.registration() != nullptr)
+        add_tween(*wait.registration(), clock, began_at, ask, each_frame, size);
 }
 
-WEFT_OPAQUE Departure TweenProgress::begin_sleep(TweenPoll::Ask ask, const void* step, std::size_t size) {
+WEFT_OPAQUE Departure TweenProgress::begin_sleep(TweenPoll::Ask ask, const void* each_frame,
+                                                 std::size_t size) {
     Task& self = waiting_task(raw_thread_state);
     return begin_request(self, where_, [&](Registration& wait) {
-        Pace& pace = add_tween(wait, watch_.clock(), watch_.own_time_at(0), ask, step, size);
+        Pace& pace = add_tween(wait, watch_.clock(), watch_.own_time_at(0), ask, each_frame, size);
         pace.seconds = seconds_;
         pace.fraction = fraction_;
     });
@@ -327,7 +331,7 @@ WEFT_OPAQUE Departure TweenProgress::begin_sleep(TweenPoll::Ask ask, const void*
 
 WEFT_OPAQUE void TweenProgress::finish_sleep() {
     Task& self = *raw_thread_state.running;
-    has_claim_ = has_claim_ && self.tween_notes().claim.is_whole();
+    has_right_ = has_right_ && self.tween_notes().right.is_whole();
     read_clock(self);
 }
 

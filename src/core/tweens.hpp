@@ -24,14 +24,14 @@ struct WriteRight : Link<WriteRight> {
     [[nodiscard]] bool is_whole() const noexcept { return address != 0 && holes == 0; }
 };
 
-// The claims of one scheduler, hashed by the block of memory in which each begins.
+// The write rights of one scheduler, hashed by the block of memory in which each begins.
 class WriteRights {
 public:
     explicit WriteRights(Heap* heap) noexcept : buckets_(heap) {}
 
-    // Moves `claim` to these bytes, and takes them from every other.
-    void take(WriteRight& claim, std::uintptr_t address, std::size_t size);
-    void drop(WriteRight& claim) noexcept;
+    // Moves `write right` to these bytes, and takes them from every other.
+    void take(WriteRight& right, std::uintptr_t address, std::size_t size);
+    void drop(WriteRight& right) noexcept;
 
 private:
     static constexpr std::size_t block_size = 16;
@@ -41,11 +41,11 @@ private:
 
     Vector<List<WriteRight>> buckets_;
     std::size_t count_ = 0;
-    std::size_t largest_ = 0;  // No claim has more bytes.
+    std::size_t largest_ = 0;  // No write right has more bytes.
 };
 
 inline Pace& pace_of(TweenPoll& poll) noexcept { return *std::launder(reinterpret_cast<Pace*>(poll.test)); }
-// Brings a sleeping tween into line with its coroutine's clock, timeline and claim.
+// Brings a sleeping tween into line with its coroutine's clock, timeline and write right.
 void follow_coroutine(Pace& pace, const Registration& wait) noexcept;
 double time_left_of_tween(const Registration& wait) noexcept;
 
@@ -57,7 +57,7 @@ struct Leftover {
 };
 
 struct TweenNotes {
-    WriteRight claim;
+    WriteRight right;
 
     // The leftover lasts until the coroutine waits. A wait shows as a change in these, so that no resume has
     // to clear anything.

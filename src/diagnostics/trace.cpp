@@ -17,7 +17,7 @@ enum class Kind : std::uint8_t { Frame, Phase, Slice };
 // Each name is kept once, with the number of spans that have it.
 using Names = std::unordered_map<std::string, std::size_t>;
 
-struct Span {
+struct Interval {
     Kind kind;
     unsigned line;         // if the name is that of a file
     std::uint64_t number;  // of the frame, or the coroutine's id
@@ -30,13 +30,13 @@ std::string in_microseconds(std::int64_t nanoseconds) {
     return std::to_string(nanoseconds / 1000) + '.' + std::to_string(1000 + nanoseconds % 1000).substr(1);
 }
 
-std::string name_of(const Span& span) {
+std::string name_of(const Interval& span) {
     if (span.name != nullptr)
         return span.name->first + (span.line != 0 ? ':' + std::to_string(span.line) : "");
     return span.kind == Kind::Frame ? "Frame" : span.kind == Kind::Phase ? "Phase" : "coroutine";
 }
 
-std::string to_json(const Span& span) {
+std::string to_json(const Interval& span) {
     constexpr std::array categories{"frame", "phase", "coroutine"};
     std::string json = R"({"ph":"X","pid":1,"tid":1,"name":)" + in_quotes(name_of(span));
     json.append(R"(,"cat":")").append(categories[static_cast<std::size_t>(span.kind)]);
@@ -77,7 +77,7 @@ public:
     void end_all() noexcept {
         while (!open_.empty()) end(open_.back().kind);
     }
-    [[nodiscard]] const std::deque<Span>& spans() const noexcept { return spans_; }
+    [[nodiscard]] const std::deque<Interval>& spans() const noexcept { return spans_; }
     [[nodiscard]] std::uint64_t dropped() const noexcept { return dropped_; }
 
 private:
@@ -100,7 +100,7 @@ private:
             ++dropped_;
             return;
         }
-        Span& span = open_.emplace_back();
+        Interval& span = open_.emplace_back();
         span.kind = kind;
         span.line = by_place ? place.line : 0;
         span.number = number;
@@ -124,7 +124,7 @@ private:
         open_.pop_back();
     }
 
-    void drop(const Span& span) noexcept {
+    void drop(const Interval& span) noexcept {
         ++dropped_;
         if (span.name == nullptr || --span.name->second != 0) return;
         names_.erase(names_.find(span.name->first));
@@ -137,8 +137,8 @@ private:
     Names names_;
     Names::value_type* latest_ = nullptr;  // Neighbours tend to share a name.
     std::string key_;                      // kept, so that looking a name up does not allocate
-    std::vector<Span> open_;               // outermost first
-    std::deque<Span> spans_;
+    std::vector<Interval> open_;           // outermost first
+    std::deque<Interval> spans_;
     std::uint64_t dropped_ = 0;
     std::uint64_t key_as_observer_;
 };
@@ -171,7 +171,7 @@ void Scheduler::stop_trace(std::ostream& out) {
     if (recorder != nullptr) {
         recorder->end_all();
         const char* before = "\n";
-        for (const detail::Span& span : recorder->spans()) {
+        for (const detail::Interval& span : recorder->spans()) {
             write(std::exchange(before, ",\n"));
             write(to_json(span));
         }

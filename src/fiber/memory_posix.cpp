@@ -70,7 +70,7 @@ bool light_guards_work() noexcept {
 #ifndef __linux__
     return false;
 #endif
-    const char* choice = std::getenv("WEFT_STACK_GUARD");  // Only read
+    const char* choice = std::getenv("WEFT_STACK_GUARD");
     if (choice != nullptr && std::string_view(choice) == "mprotect") return false;
 
     void* page = map(page_size(), usable);

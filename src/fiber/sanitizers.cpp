@@ -76,11 +76,11 @@ Unchecked::~Unchecked() = default;
 namespace {
 
 // What a fiber leaves for the next one to run. It cannot destroy its own record, or learn its own bounds.
-struct Departure {
+struct LastSwitch {
     void* finished_thread = nullptr;
     void** fake_stack = nullptr;
 };
-constinit thread_local Departure last;
+constinit thread_local LastSwitch last;
 
 // Without AddressSanitizer it hears of no switches, so it must scan whole stacks.
 bool leak_sanitizer_is_alone() noexcept {

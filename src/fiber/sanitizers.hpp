@@ -35,7 +35,7 @@ void create(FiberId& fiber, const std::byte* low, std::size_t size) noexcept;
 void announce(void** fake_stack, FiberId& from, const FiberId& to) noexcept;
 
 // Inlined, since ThreadSanitizer allows no return between its switch and the real one.
-WEFT_ALWAYS_INLINE void depart(void** fake_stack, FiberId& from, const FiberId& to) noexcept {
+WEFT_ALWAYS_INLINE void leave(void** fake_stack, FiberId& from, const FiberId& to) noexcept {
     announce(fake_stack, from, to);
 #ifdef __ELF__
     if (__tsan_switch_to_fiber != nullptr) __tsan_switch_to_fiber(to.thread, 0);

@@ -17,8 +17,8 @@ constexpr std::size_t smallest_request = 4096;
 constexpr std::size_t smallest_size = std::size_t{16} * 1024;  // A throw alone needs about half of this.
 constexpr std::size_t chunk_budget = std::size_t{64} << 20;
 constexpr std::size_t always_warm = 16;
-constexpr std::size_t cooled_per_step = 64;
-constexpr std::size_t scrubbed_per_step = 4;
+constexpr std::size_t cooled_at_once = 64;
+constexpr std::size_t scrubbed_at_once = 4;
 
 std::size_t checked(std::size_t size) {
     if (size < smallest_request) {
@@ -170,12 +170,12 @@ void StackPool::begin_period() noexcept {
 
 void StackPool::give_some_back() noexcept {
     surplus_ = std::min(surplus_, warm_);
-    for (std::size_t left = std::min(surplus_, cooled_per_step); left != 0; --left, --surplus_) cool_one();
+    for (std::size_t left = std::min(surplus_, cooled_at_once); left != 0; --left, --surplus_) cool_one();
     if (surplus_ != 0) return;
 
     // The stacks that stay keep only their top, in case one of them once went very deep.
     to_scrub_ = std::min(to_scrub_, warm_);
-    for (std::size_t left = scrubbed_per_step; left != 0 && scrubbed_ < to_scrub_; --left) {
+    for (std::size_t left = scrubbed_at_once; left != 0 && scrubbed_ < to_scrub_; --left) {
         const Stack& stack = free_[scrubbed_++];
         stack.discard_below(stack.high() - smallest_size);
     }

@@ -119,7 +119,7 @@ private:
 
     Vector<Stack> free_;      // with room for every stack; the last was used most recently
     std::size_t warm_ = 0;    // how many of those are free and resident
-    std::size_t unused_ = 0;  // the fewest that there have been in this period
+    std::size_t unused_ = 0;  // the least that warm_ has been in this period
     std::pmr::memory_resource* resource_;
     std::size_t requested_size_;
     std::size_t size_;

@@ -8,21 +8,21 @@
 namespace weft::detail {
 namespace {
 
-struct Errand : Context {
+struct StackCall : Context {
     FunctionRef<void()>* function;
     Fiber* fiber;
     std::exception_ptr error;
 };
 
-[[noreturn]] WEFT_FIBER_ENTRY void run_errand(RawTransfer transfer) noexcept {
+[[noreturn]] WEFT_FIBER_ENTRY void run_call(RawTransfer transfer) noexcept {
     Fiber::arrive(transfer);
-    auto& errand = static_cast<Errand&>(*static_cast<Context*>(from_raw(transfer).place));
+    auto& call = static_cast<StackCall&>(*static_cast<Context*>(from_raw(transfer).place));
     try {
-        (*errand.function)();
+        (*call.function)();
     } catch (...) {
-        errand.error = std::current_exception();
+        call.error = std::current_exception();
     }
-    careful_exit(errand.fiber->context, errand);
+    careful_exit(call.fiber->context, call);
 }
 
 // Where the thread's own stack has stopped, or null if that is in use now.
@@ -54,14 +54,14 @@ void call_on_thread_stack(FunctionRef<void()> function) {
     auto* top = reinterpret_cast<std::byte*>((reinterpret_cast<std::uintptr_t>(home->stopped_at) - red_zone) /
                                              64 * 64);
     Fiber fiber(Stack{nullptr, top - nominal_size, nominal_size, 0, 0});
-    fiber.prepare(top, run_errand);
-    Errand errand{{}, &function, &fiber, {}};
+    fiber.prepare(top, run_call);
+    StackCall call{{}, &function, &fiber, {}};
     Context* const first_switch = std::exchange(thread.first_switch, nullptr);
     GeneratorState* const generator = std::exchange(thread.generator, nullptr);
-    careful_switch(errand, fiber.context);
+    careful_switch(call, fiber.context);
     thread.first_switch = first_switch;
     thread.generator = generator;
-    if (errand.error != nullptr) std::rethrow_exception(errand.error);
+    if (call.error != nullptr) std::rethrow_exception(call.error);
 }
 
 }  // namespace weft::detail

@@ -34,32 +34,33 @@ void keep_error(const ErrorReport& report) {
         throw std::exception();
 }
 
-Failure attempt(Doing during, FunctionRef<void()> action) noexcept {
-    const auto fail = [](Failure failure, const char* message) {
+ErrorKind attempt(Doing during, FunctionRef<void()> action) noexcept {
+    const auto fail = [](ErrorKind failure, const char* message) {
         return host->on_text(host->self, message), failure;
     };
-    Failure failure = Failure::None;
+    ErrorKind failure = ErrorKind::None;
     doing = during;
     try {
         std::optional<CurrentGuard> current;
         if (scheduler != nullptr) current.emplace(scheduler->make_current());
         action();
     } catch (const UsageError& error) {
-        failure = fail(Failure::Usage, error.what());
+        failure = fail(ErrorKind::Usage, error.what());
     } catch (const LimitError& error) {
-        failure = fail(Failure::Limit, error.what());
+        failure = fail(ErrorKind::Limit, error.what());
     } catch (const std::invalid_argument& error) {
-        failure = fail(Failure::Argument, error.what());
+        failure = fail(ErrorKind::Argument, error.what());
     } catch (const std::exception& error) {
-        failure = fail(Failure::Other, error.what());
+        failure = fail(ErrorKind::Other, error.what());
     } catch (...) {
-        failure = fail(Failure::Other, "weft: a simulation threw an exception that is not a std::exception.");
+        failure =
+            fail(ErrorKind::Other, "weft: a simulation threw an exception that is not a std::exception.");
     }
     doing = Doing::Idle;
     return failure;
 }
 
-Failure open_game(const Host& given) noexcept {
+ErrorKind open_game(const Host& given) noexcept {
     host = &given;
     return attempt(Doing::Playing, [] {
         if (!host->data.empty() && !game.takes_data) {
@@ -78,7 +79,7 @@ Failure open_game(const Host& given) noexcept {
     });
 }
 
-Failure check_dt(double dt) noexcept {
+ErrorKind check_dt(double dt) noexcept {
     return attempt(Doing::Idle, [dt] { check_tick(Core::of(*scheduler), dt); });
 }
 
@@ -94,7 +95,7 @@ void trim_after_a_crowd() {
 }
 
 // An input may be a wrong guess, so what apply() throws waits to be confirmed as well.
-Failure step_game(const void* input, double dt) noexcept {
+ErrorKind step_game(const void* input, double dt) noexcept {
     return attempt(Doing::Playing, [=] {
         try {
             game.apply(object, input);
@@ -108,15 +109,15 @@ Failure step_game(const void* input, double dt) noexcept {
     });
 }
 
-Failure view_game(void* view) noexcept {
+ErrorKind view_game(void* view) noexcept {
     return attempt(Doing::Idle, [view] { game.view(object, view); });
 }
 
-Failure sum_game(std::uint64_t* sum) noexcept {
+ErrorKind sum_game(std::uint64_t* sum) noexcept {
     return attempt(Doing::Idle, [sum] { *sum = game.checksum(object); });
 }
 
-Failure dump_game() noexcept {
+ErrorKind dump_game() noexcept {
     return attempt(Doing::Idle, [] {
         std::ostringstream out;
         scheduler->dump(out);
@@ -178,9 +179,9 @@ void emit(TypeTag type, const void* effect) {
     }
     if (type != game.effect_type)
         throw UsageError("weft: emit() was given another type than the Effect that WEFT_SIMULATION names.");
-    const Failure failure = host->on_effect(host->self, effect);
-    if (failure == Failure::Limit) throw std::bad_alloc();
-    if (failure == Failure::Usage) {
+    const ErrorKind failure = host->on_effect(host->self, effect);
+    if (failure == ErrorKind::Limit) throw std::bad_alloc();
+    if (failure == ErrorKind::Usage) {
         throw UsageError(
             "weft: emit() was given an Effect that points into what rewinds, which will have changed "
             "when the host reads it. Give it a number, a std::array or a string literal.");

@@ -90,7 +90,7 @@ locale_t plain_locale() noexcept {
 
 }  // namespace
 
-Inside::Inside(const Guest* guest) noexcept
+SimulationModes::SimulationModes(const Guest* guest) noexcept
     : locale_(uselocale(plain_locale())),
       report_overflow_(
           std::exchange(report_other_overflow, guest != nullptr ? guest->report_overflow : nullptr)) {
@@ -98,7 +98,7 @@ Inside::Inside(const Guest* guest) noexcept
     fesetmode(FE_DFL_MODE);
 }
 
-Inside::~Inside() {
+SimulationModes::~SimulationModes() {
     report_other_overflow = report_overflow_;
     fesetmode(&modes_);
     uselocale(locale_);
@@ -108,7 +108,7 @@ LoadedLibrary::LoadedLibrary(const std::filesystem::path& path, const Types& typ
     : thread_(this_thread().id) {
     check_address_space(path);
     try {
-        const Inside inside(nullptr);
+        const SimulationModes modes(nullptr);
         load(path);
         const auto entry = reinterpret_cast<const void* (*)() noexcept>(dlsym(handle_, "weft_simulation"));
         if (entry == nullptr) refuse(path, "it has no WEFT_SIMULATION");
@@ -178,7 +178,7 @@ void LoadedLibrary::find_statics() {
 }
 
 void LoadedLibrary::unload() noexcept {
-    const Inside inside(nullptr);
+    const SimulationModes modes(nullptr);
     const Mappings* mappings = guest_ != nullptr ? guest_->mappings : nullptr;
     if (guest_ != nullptr) guest_->close(is_own_thread());
 

@@ -18,12 +18,12 @@ struct DebugLink {
 
 // While one lives, the thread is as a simulation expects it on every machine: its locale is "C", and its
 // floating-point modes are the default.
-class Inside {
+class SimulationModes {
 public:
-    explicit Inside(const Guest* guest) noexcept;
-    Inside(const Inside&) = delete;
-    Inside& operator=(const Inside&) = delete;
-    ~Inside();
+    explicit SimulationModes(const Guest* guest) noexcept;
+    SimulationModes(const SimulationModes&) = delete;
+    SimulationModes& operator=(const SimulationModes&) = delete;
+    ~SimulationModes();
 
 private:
     locale_t locale_;

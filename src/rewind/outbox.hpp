@@ -28,8 +28,8 @@ struct Record {
     std::uint32_t size;
 };
 
-// Hands a simulation's effects and errors to its host, each once, however often their frames are played. It
-// is given those that rewind, in a Position.
+// Hands a simulation's effects and errors to its host, each once, however often their frames are played. The
+// unconfirmed ones are kept in a Position, which rewinds.
 class Outbox {
 public:
     Outbox(Same same_effect, std::function<void(const ErrorReport&)> on_error);

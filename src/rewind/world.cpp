@@ -82,13 +82,13 @@ void World::check_thread() const {
         throw UsageError("weft: a Simulation was used from another thread than the one that made it.");
 }
 
-void World::raise(Failure failure) const {
+void World::raise(ErrorKind failure) const {
     switch (failure) {
-        case Failure::None: return;
-        case Failure::Usage: throw UsageError(text_);
-        case Failure::Limit: throw LimitError(text_);
-        case Failure::Argument: throw std::invalid_argument(text_);
-        case Failure::Other: throw Error(text_);
+        case ErrorKind::None: return;
+        case ErrorKind::Usage: throw UsageError(text_);
+        case ErrorKind::Limit: throw LimitError(text_);
+        case ErrorKind::Argument: throw std::invalid_argument(text_);
+        case ErrorKind::Other: throw Error(text_);
     }
 }
 
@@ -116,14 +116,14 @@ void World::drop_addresses(const TypeMark& type, std::span<std::byte> value) con
     }
 }
 
-Failure World::add_effect(const void* effect) noexcept {
-    if (!add(Record::Kind::Effect, {bytes_at(effect, types.effect.size)})) return Failure::Limit;
+ErrorKind World::add_effect(const void* effect) noexcept {
+    if (!add(Record::Kind::Effect, {bytes_at(effect, types.effect.size)})) return ErrorKind::Limit;
     Bytes& pending = position.pending;
     std::byte* copy = &pending[pending.size() - types.effect.size];
     clear_padding(&Types::effect, copy);
-    if (!points_inside(types.effect, copy)) return Failure::None;
+    if (!points_inside(types.effect, copy)) return ErrorKind::None;
     pending.resize(pending.size() - types.effect.size - sizeof(Record));
-    return Failure::Usage;
+    return ErrorKind::Usage;
 }
 
 bool World::add(Record::Kind kind, std::initializer_list<Span> parts) noexcept {
@@ -141,7 +141,7 @@ void World::end_frame() {
 
 void World::step(const void* input, double dt) {
     const Guest& guest = library_->guest();
-    const Inside inside(&guest);
+    const SimulationModes modes(&guest);
     raise(guest.check_dt(dt));
     std::memcpy(input_.data(), input, input_.size());
     clear_padding(&Types::input, input_.data());
@@ -150,7 +150,7 @@ void World::step(const void* input, double dt) {
         if (!library_->is_sealed()) steps_.insert(steps_.end(), part.begin(), part.end());
     }
     ++position.frame;
-    const Failure failure = guest.step(input_.data(), dt);
+    const ErrorKind failure = guest.step(input_.data(), dt);
     end_frame();
     raise(failure);
 }
@@ -258,7 +258,7 @@ void World::play_again(Span steps) {
     steps_.assign(steps.begin(), steps.end());
     open();
     for (; !steps.empty(); steps = steps.subspan(sizeof(double) + types.input.size)) {
-        const Inside inside(&library_->guest());
+        const SimulationModes modes(&library_->guest());
         library_->guest().step(steps.data() + sizeof(double), load<double>(steps.data()));
     }
 }

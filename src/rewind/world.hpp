@@ -40,13 +40,13 @@ public:
 private:
     template <class Function, class... Arguments>
     void call(Function Guest::*function, const Arguments&... arguments) {
-        const Inside inside(&library_->guest());
+        const SimulationModes modes(&library_->guest());
         raise((library_->guest().*function)(arguments...));
     }
 
     void open();
-    void raise(Failure failure) const;
-    Failure add_effect(const void* effect) noexcept;
+    void raise(ErrorKind failure) const;
+    ErrorKind add_effect(const void* effect) noexcept;
     bool add(Record::Kind kind, std::initializer_list<Span> parts) noexcept;
     void end_frame();
     void clear_padding(TypeMark Types::*type, void* value) const noexcept;

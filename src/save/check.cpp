@@ -124,8 +124,9 @@ public:
         now.saves.emplace();
         // Not to_json(), which reports what may be lost: the check finds out what is.
         for (const auto& [name, progress] : saves_)
-            now.saves->emplace(
-                name, Inside::of(progress) != nullptr ? write(*Inside::of(progress)) : progress.to_json());
+            now.saves->emplace(name, ProgressAccess::of(progress) != nullptr
+                                         ? write(*ProgressAccess::of(progress))
+                                         : progress.to_json());
         return now;
     }
 
@@ -157,8 +158,8 @@ private:
             });
         }
         for (const auto& [name, progress] : saves_) {
-            if (!found.empty() || Inside::of(progress) == nullptr) continue;
-            if (const std::vector<Loss> losses = find_losses(*Inside::of(progress)); !losses.empty())
+            if (!found.empty() || ProgressAccess::of(progress) == nullptr) continue;
+            if (const std::vector<Loss> losses = find_losses(*ProgressAccess::of(progress)); !losses.empty())
                 found = losses[0].text + '.';
         }
         return found;

@@ -25,8 +25,8 @@ ChannelQueues::~ChannelQueues() {
     }
 }
 
-WEFT_NOINLINE ChannelQueues::Reader::Reader(ChannelQueues& turns) noexcept {
-    turns.readers_.push_back(*this);
+WEFT_NOINLINE ChannelQueues::Reader::Reader(ChannelQueues& queues) noexcept {
+    queues.readers_.push_back(*this);
 }
 
 WEFT_NOINLINE ChannelQueues::Reader& ChannelQueues::Reader::operator=(const Reader& other) noexcept {
@@ -156,7 +156,7 @@ namespace {
 char subscription_kind;
 }  // namespace
 
-Subscribed::Subscribed(const ChannelQueues& of) noexcept : Holding(&subscription_kind), turns(&of) {
+Subscribed::Subscribed(const ChannelQueues& of) noexcept : Holding(&subscription_kind), queues(&of) {
     attach();
 }
 

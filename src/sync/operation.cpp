@@ -133,7 +133,7 @@ void Operation::complete(std::shared_ptr<void> value, std::exception_ptr error) 
 // Destroys a function that will now never run, while the stack that it may borrow is still there. Returns
 // false if another is to settle the operation: a worker, an earlier cancel, or the job's destructor.
 bool Operation::discard_work(Lock& lock) noexcept {
-    if (std::exchange(work_claimed_, true)) return false;
+    if (std::exchange(work_taken_, true)) return false;
     SharedAcrossThreads job(std::exchange(job_, {}).lock());
     if (job == nullptr) return false;
     lock.unlock();
@@ -209,7 +209,7 @@ void Operation::remove_waiter(OperationWait& wait) noexcept {
 
 bool Operation::begin_work() {
     const Lock lock(mutex_);
-    if (std::exchange(work_claimed_, true)) return false;
+    if (std::exchange(work_taken_, true)) return false;
     job_.reset();
     worker_ = std::this_thread::get_id();
     return true;
@@ -238,7 +238,7 @@ void Operation::wait_for_worker() noexcept {
         if (in_coroutine() && suspend_on(wait)) return;
     } catch (...) {  // There is no memory to wait with, or this is an observer.
     }
-    // No frame can come in which another script lets go of work that runs until it is told.
+    // No more frames will come, so nobody else can stop work that runs until it is told to.
     if (waits_are_cut_short()) ask_work_to_stop();
     block_until_done();
 }
@@ -262,7 +262,7 @@ void Operation::outwait_worker(const std::shared_ptr<Operation>& handles, long o
 void Operation::ask_work_to_stop() noexcept {
     if (!is_work_ || is_done()) return;
     Lock lock(mutex_);
-    if (!work_claimed_) {
+    if (!work_taken_) {
         cancelled_ = true;
     } else {
         lock.unlock();
@@ -322,7 +322,7 @@ void Operation::fail_after_fork(const char* message) noexcept {
 void Operation::fail_in_child() noexcept {
     while (Operation* operation = under_way().pop_front()) {
         if (operation->worker_ == std::this_thread::get_id()) continue;
-        operation->work_claimed_ = true;
+        operation->work_taken_ = true;
         operation->error_ = make_error<Error>(operation->fork_message_);
         operation->done_ = operation->waiters_woken_ = true;
         while (const OperationWait* wait = operation->waiters_.pop_front()) wait->waker_.wake();

@@ -46,7 +46,7 @@ public:
 
     // The only handle's wait has been given up, so the operation is cancelled when that handle goes.
     void note_unwanted() noexcept { unwanted_ = true; }
-    // If that is the last, it waits for the work, and lets frames go on meanwhile only if it is a local.
+    // The last handle waits for the work. It lets frames go on meanwhile only if it is a script's local.
     void note_handle_goes(bool is_local) noexcept { last_handle_was_local_ = is_local; }
     void detach() noexcept { detached_ = true; }
     [[nodiscard]] bool is_detached() const noexcept { return detached_; }
@@ -111,8 +111,8 @@ private:
     bool had_consumers_ = false;
     bool error_seen_ = false;
     bool is_work_ = false;
-    bool is_orphan_ = false;     // outwait_work_of() has seen to it.
-    bool work_claimed_ = false;  // by a worker, or by a cancel that came first
+    bool is_orphan_ = false;   // outwait_work_of() has seen to it.
+    bool work_taken_ = false;  // by a worker, or by a cancel that came first
 };
 
 }  // namespace weft::detail

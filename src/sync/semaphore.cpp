@@ -29,7 +29,8 @@ Semaphore::Semaphore(std::ptrdiff_t permits)
     : permits_(permits, "a Semaphore", detail::Permits::Of::Semaphore), serial_(++last_serial) {
     if (permits < 0) refuse_permits(permits);
     destroyed::note_made(site_of(this));
-    // A script that makes one with no permits means its releases for that one.
+    // A script that makes one with no permits will release to this one, and not to an older one at this
+    // address.
     while (permits == 0 &&
            detail::note_permits_released(&permits_, std::numeric_limits<std::ptrdiff_t>::max()) != 0) {
     }

@@ -12,7 +12,7 @@ double both_ways(Curve in, double t) noexcept { return t < 0.5 ? in(2 * t) / 2 :
 
 double back(double t, double pull) noexcept { return t * t * (t + pull * (t - 1)); }
 double elastic(double t, double period) noexcept {
-    return in_expo(t) * detail::sine_of_turns((1 - t) / period + 0.25);
+    return in_expo(t) * detail::sine_of_cycles((1 - t) / period + 0.25);
 }
 
 constexpr double pull_of_a_tenth = 1.70158;
@@ -30,7 +30,7 @@ double in_quad(double t) noexcept { return t * t; }
 double in_cubic(double t) noexcept { return t * t * t; }
 double in_quart(double t) noexcept { return t * t * t * t; }
 double in_quint(double t) noexcept { return t * t * t * t * t; }
-double in_sine(double t) noexcept { return 1 - detail::sine_of_turns((1 - t) / 4); }
+double in_sine(double t) noexcept { return 1 - detail::sine_of_cycles((1 - t) / 4); }
 double in_expo(double t) noexcept { return t == 0 ? 0 : detail::power_of_two(10 * (t - 1)); }
 double in_circ(double t) noexcept { return 1 - std::sqrt(1 - t * t); }
 double in_back(double t) noexcept { return back(t, pull_of_a_tenth); }

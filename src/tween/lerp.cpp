@@ -8,17 +8,17 @@ namespace weft::detail {
 
 std::uint64_t whole_between(std::uint64_t from, std::uint64_t to, double t, std::uint64_t zero,
                             std::uint64_t highest) noexcept {
-    // A double cannot hold every 64-bit number. So only the step from the nearer end is ever one.
+    // A double cannot hold every 64-bit number. So only the distance from the nearer end is ever one.
     if (t > 0.5) return whole_between(to, from, 1 - t, zero, highest);
-    const double step = static_cast<double>(to > from ? to - from : from - to) * std::abs(t);
-    if (std::isnan(step)) return from;
+    const double distance = static_cast<double>(to > from ? to - from : from - to) * std::abs(t);
+    if (std::isnan(distance)) return from;
     const bool rises = (to > from) == (t > 0);
     const std::uint64_t room = rises ? highest - from : from;
-    if (step >= static_cast<double>(room)) return rises ? highest : 0;
+    if (distance >= static_cast<double>(room)) return rises ? highest : 0;
 
-    const auto whole = static_cast<std::uint64_t>(step);
+    const auto whole = static_cast<std::uint64_t>(distance);
     const std::uint64_t reached = rises ? from + whole : from - whole;
-    const double rest = step - static_cast<double>(whole);
+    const double rest = distance - static_cast<double>(whole);
     const bool leaves_zero = rises ? reached >= zero : reached <= zero;
     if (rest < 0.5 || (rest == 0.5 && !leaves_zero)) return reached;
     return rises ? reached + 1 : reached - 1;

@@ -8,11 +8,11 @@
 
 namespace weft::detail {
 
-// sin(2 pi turns)
-inline double sine_of_turns(double turns) noexcept {
-    const double halves = std::floor(2 * turns + 0.5);
-    const double angle = (2 * turns - halves) * std::numbers::pi;
-    if (std::abs(2 * turns - halves) == 0.5) return (angle > 0) == (std::fmod(halves, 2) == 0) ? 1 : -1;
+// sin(2 pi cycles)
+inline double sine_of_cycles(double cycles) noexcept {
+    const double halves = std::floor(2 * cycles + 0.5);
+    const double angle = (2 * cycles - halves) * std::numbers::pi;
+    if (std::abs(2 * cycles - halves) == 0.5) return (angle > 0) == (std::fmod(halves, 2) == 0) ? 1 : -1;
     double sum = 1;
     for (int power = 21; power > 1; power -= 2) sum = 1 - sum * angle * angle * (1.0 / (power * (power - 1)));
     return std::fmod(halves, 2) == 0 ? sum * angle : -sum * angle;

@@ -34,7 +34,7 @@ Wobble::Wobble(ClockId clock, double seconds, double frequency, std::optional<st
 double Wobble::value() const noexcept {
     const double t = fraction();
     if (t == 1) return 0;
-    if (!seed_) return sine_of_turns(t * swings_) * (1 - t);
+    if (!seed_) return sine_of_cycles(t * swings_) * (1 - t);
     const double place = 2 * t * swings_;
     const auto before = static_cast<std::uint64_t>(place);
     const double share = easing::smoothstep(place - static_cast<double>(before));

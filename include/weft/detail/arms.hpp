@@ -37,7 +37,7 @@ struct ChildArm {
 enum class Goal : std::uint8_t {
     All,
     Any,
-    FirstReady,  // as Any, and no child is started that comes after a wait which is ready
+    FirstReady,  // as Any, but a wait that is ready keeps the children after it from starting
 };
 
 struct Combination {

@@ -50,8 +50,8 @@ struct Range {
 
 constexpr std::size_t largest_heap = std::size_t{1} << 30;
 
-// The address space that a sealed library has taken. This list is not rewound, and outlives the library: it
-// lies in the first of them.
+// The address space that a sealed library has taken. The list is stored in its own first mapping, so it is
+// not rewound, and outlives the library.
 struct Mappings {
     static constexpr std::size_t most = 4096;
 
@@ -60,15 +60,15 @@ struct Mappings {
 };
 
 // The type that the host is to throw.
-enum class Failure : std::uint8_t { None, Usage, Limit, Argument, Other };
+enum class ErrorKind : std::uint8_t { None, Usage, Limit, Argument, Other };
 
 using OnPlace = FunctionRef<void(const char* file, int line, const char* function)>;
 
 struct Host {
     void* self;
     std::span<const std::byte> data;
-    // Limit stands for no memory, and Usage for an effect that points into what rewinds.
-    Failure (*on_effect)(void* self, const void* effect) noexcept;
+    // Gives Limit if the host has no memory, and Usage if the effect points into memory that rewinds.
+    ErrorKind (*on_effect)(void* self, const void* effect) noexcept;
     // Returns false if the host has no memory.
     bool (*on_error)(void* self, const std::array<const char*, 4>& name_message_owner_file,
                      int line) noexcept;
@@ -85,15 +85,16 @@ struct Guest {
 
     bool has_checksum;
 
-    Failure (*open)(const Host& host) noexcept;
-    Failure (*check_dt)(double dt) noexcept;
-    Failure (*step)(const void* input, double dt) noexcept;
-    Failure (*view)(void* view) noexcept;
-    Failure (*checksum)(std::uint64_t* sum) noexcept;
-    Failure (*dump)() noexcept;
-    // Which stacks there are, and then what is in use of the heap and of each of those.
+    ErrorKind (*open)(const Host& host) noexcept;
+    ErrorKind (*check_dt)(double dt) noexcept;
+    ErrorKind (*step)(const void* input, double dt) noexcept;
+    ErrorKind (*view)(void* view) noexcept;
+    ErrorKind (*checksum)(std::uint64_t* sum) noexcept;
+    ErrorKind (*dump)() noexcept;
+    // Visits the table of stacks first, and then the used parts of the heap and of each stack.
     void (*for_each_part)(FunctionRef<void(Range)> visit) noexcept;
-    // Given a copy of the first part. If the system refuses, it returns false and nothing has changed.
+    // Takes a saved copy of the table of stacks. If the system refuses, it returns false and nothing has
+    // changed.
     bool (*bring_back_stacks)(const std::byte* first_part) noexcept;
     void (*report_overflow)(std::uintptr_t address, bool is_certain,
                             void (*print)(std::string_view)) noexcept;

@@ -33,7 +33,8 @@ enum class State : std::uint8_t {
     Replaced,  // Another has been made there since.
 };
 [[nodiscard]] State state_of(Site site) noexcept;
-// Pays off the debt of that holder or, if the object is Gone, any. Returns false if there is none.
+// Subtracts the payment from its holder's debt or, if the object is Gone, from anyone's. False if there is
+// none.
 bool repay(Site site, const Debt& payment) noexcept;
 
 // For a scheduler that has no coroutines left.

@@ -8,10 +8,11 @@ namespace weft::detail {
 
 struct InListener;
 struct InSource;
-class Source;
+class SignalSource;
 
 // What one coroutine has heard from one signal. It is opened by a wait for the signal, and lasts until the
-// coroutine is suspended on something else. An arm borrows its caller's, and leaves its own to the caller.
+// coroutine is suspended on something else. An arm borrows its caller's ear, and hands its own to the caller
+// when it ends.
 struct Ear : Link<InListener>, Link<InSource> {
     Ear() noexcept = default;
     virtual ~Ear() = default;
@@ -22,16 +23,16 @@ struct Ear : Link<InListener>, Link<InSource> {
     // Gives where to report that it is full.
     [[nodiscard]] ErrorSink note_overflow() const noexcept;
 
-    const Source* source = nullptr;
+    const SignalSource* source = nullptr;
     Task* holder = nullptr;
-    Ear** wait = nullptr;  // where the wait that is using it points to it, if one is
+    Ear** wait = nullptr;  // Hearing::ear_ of the wait that is using it, or null
     Waker waker;
     std::uint64_t* emits = nullptr;  // Its scheduler numbers them from 1.
     std::uint64_t oldest = 0;        // the number of its first unread value, or 0
     std::uint64_t last_read = 0;     // the same for the last that was read
     std::uint8_t size_class = 0;     // of its memory
     bool is_parked = false;
-    bool is_kept = false;  // It outlasts a suspension that the script has not asked for itself.
+    bool is_kept = false;  // It stays open over a suspension that weft makes, as for closing a scope.
     bool source_is_gone = false;
     bool has_note = false;  // See destroyed_objects.hpp.
 };
@@ -47,24 +48,24 @@ template <class E>
 WEFT_PER_LIBRARY inline constexpr EarKind ear_kind{
     sizeof(E), alignof(E), [](void* room, Heap* heap) noexcept -> Ear* { return ::new (room) E(heap); }};
 
-class Source {
+class SignalSource {
 public:
-    Source() noexcept;
-    Source(Source&& other) noexcept { take_over(other); }
-    Source& operator=(Source&& other) noexcept;
-    ~Source();
+    SignalSource() noexcept;
+    SignalSource(SignalSource&& other) noexcept { take_over(other); }
+    SignalSource& operator=(SignalSource&& other) noexcept;
+    ~SignalSource();
 
-    mutable List<Ear, InSource> ears;  // Those that are parked are in the order in which they were.
+    mutable List<Ear, InSource> ears;  // Parked ears are in the order in which they parked.
 
 private:
-    void take_over(Source& other) noexcept;
+    void take_over(SignalSource& other) noexcept;
     void abandon() noexcept;
 };
 
 // A wait for a signal. It is a Waitable.
 class Hearing {
 public:
-    Hearing(const Source& source, const EarKind& kind) noexcept;
+    Hearing(const SignalSource& source, const EarKind& kind) noexcept;
     Hearing(const Hearing&) = delete;
     Hearing& operator=(const Hearing&) = delete;
     ~Hearing();
@@ -96,7 +97,7 @@ protected:
     bool has_ended_wait_ = false;
 
 private:
-    const Source* source_;
+    const SignalSource* source_;
     const EarKind* kind_;
 };
 

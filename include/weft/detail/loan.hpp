@@ -15,7 +15,7 @@ public:
     // The address of a C++20 coroutine for the awaitable to resume, on any thread.
     [[nodiscard]] void* make_continuation() noexcept;
     // Returns once that has been resumed. Whatever it throws, a stop included, the awaitable has completed.
-    // If it was resumed and this does not return, `discard` has been called or will be.
+    // If it throws although the awaitable has a result, `discard` is called to take that result.
     void wait(FunctionRef<void()> cancel, FunctionRef<void()> discard, SourceLocation where);
     // For a script that is given up: `stacks` is held until the awaitable has completed.
     void keep_until_complete(std::shared_ptr<void> stacks) noexcept;
@@ -28,7 +28,7 @@ public:
 
 private:
     struct Continuation;
-    struct Frame {
+    struct CoroutineFrame {
         alignas(16) std::byte room[112];
         Loan* loan;
     };
@@ -37,7 +37,7 @@ private:
     void complete() noexcept;
     void discard_result() noexcept;
 
-    Frame frame_;
+    CoroutineFrame frame_;
     Waker waker_;
     std::shared_ptr<void> kept_;
     std::optional<FunctionRef<void()>> discard_;

@@ -11,8 +11,8 @@ namespace weft::detail {
 
 class Claim;
 
-// A script, with its arms, remembers the last few Semaphores that it holds permits of. The second call gives
-// the serial number of the one at this address that it has released a permit of, or 0 if it held none.
+// A script, with its arms, remembers the last few Semaphores that it holds permits of. A release gives the
+// serial number of the Semaphore that the script took the permit from, or 0 if it held none at that address.
 void note_permit_taken(const void* address, std::uint64_t serial) noexcept;
 std::uint64_t note_permits_released(const void* address, std::ptrdiff_t count) noexcept;
 
@@ -43,9 +43,9 @@ public:
     }
     // The waiter that is next, passing over paused ones. Null if there is none.
     [[nodiscard]] Claim* next_waiter() noexcept;
-    // The first that has been granted a permit or dismissed, and is still about.
+    // The oldest claim that has been granted a permit or dismissed, and still exists.
     [[nodiscard]] Claim* first_served() const noexcept { return served_.first(); }
-    // Those, in that order.
+    // All such claims, oldest first.
     [[nodiscard]] const List<Claim>& served() const noexcept { return served_; }
     // Ends every wait with no permit.
     void dismiss_waiters() noexcept;
@@ -99,14 +99,15 @@ public:
     // one.
     [[nodiscard]] WEFT_ALWAYS_INLINE WaitEnd wait(SourceLocation where) {
         for (;;) {
-            depart(begin_turn(where));
-            if (const std::optional<WaitEnd> end = finish_turn()) return *end;
+            depart(begin_queueing(where));
+            if (const std::optional<WaitEnd> end = finish_queueing()) return *end;
         }
     }
     // Throws WaitAbandoned if the permits were destroyed before they had dismissed it.
     void check_abandoned() const;
     void take_on_credit() noexcept;
-    // For another to call: takes a permit on this waiter's behalf, and has its wait return whatever happens.
+    // Called by another coroutine: takes a permit for this waiter, whose wait then returns even if it is
+    // stopped.
     void complete() noexcept;
     void keep() noexcept {
         unlink();
@@ -137,8 +138,8 @@ private:
     [[nodiscard]] bool is_queued() const noexcept {
         return state_ == State::Waiting || state_ == State::PassedOver || state_ == State::Returned;
     }
-    Departure begin_turn(SourceLocation where);
-    std::optional<WaitEnd> finish_turn();  // Gives nothing if it has been overtaken, and must wait again.
+    Departure begin_queueing(SourceLocation where);
+    std::optional<WaitEnd> finish_queueing();  // Gives nothing if it has been overtaken, and must wait again.
     void grant() noexcept;
     void serve(State how) noexcept;
     void leave_queue() noexcept;
@@ -187,7 +188,7 @@ private:
 
     Got got_ = Got::AtOnce;
     std::uint64_t failed_try_in_ = never;  // the frame in which its holder failed to get another
-    unsigned wasted_ = 0;                  // hand-overs in a row that ended so
+    unsigned wasted_ = 0;                  // hand-overs in a row to a holder that only backed off
 };
 
 }  // namespace weft::detail

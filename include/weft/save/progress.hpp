@@ -95,7 +95,7 @@ public:
 
 private:
     friend class Progresses;
-    friend struct detail::save::Inside;
+    friend struct detail::save::ProgressAccess;
 
     std::shared_ptr<detail::save::Script> script_;  // null until it is needed
     detail::save::GameRef game_;

@@ -28,7 +28,7 @@ namespace detail::save {
 // The Progresses that a Progress is in, if that is known.
 using GameRef = std::weak_ptr<const Progresses*>;
 
-struct Inside;
+struct ProgressAccess;
 struct Entry;
 struct Node;
 struct Script;
@@ -38,12 +38,12 @@ class Walker;
 // Which of the coroutines in a step one is. See strand.hpp.
 using Strand = std::uint64_t;
 
-// How many coroutines one had started in its step when it next took a step, or began a combinator. The
-// children in between share it. If a patch has changed that number, their strands no longer say which is
-// which.
+// Children are known by the order of their starts, so a patch that adds or removes a start mixes them up. To
+// detect that, the children started between two steps or combinators of their parent share a count of its
+// starts up to the second.
 struct Census {
     std::uint32_t starts = 0;    // 0 until then
-    std::uint32_t expected = 0;  // by a save, if that relies on one of those strands
+    std::uint32_t expected = 0;  // the count in the save, if that has a mark of one of these children
 };
 
 // Where in a script one coroutine is.
@@ -69,8 +69,8 @@ class Step {
 public:
     enum class Kind : std::uint8_t {
         Wait,    // Loading may pass over it.
-        Void,    // The same, but that is reported.
-        Valued,  // It may not.
+        Void,    // Loading may pass over it, and reports that.
+        Valued,  // Loading needs its saved value.
         Fact,    // of remember(), which may be added to the past
     };
     using Body = std::function<void(Step&)>;
@@ -86,7 +86,7 @@ public:
     // Whether it lies in the past, so that its function must not run.
     [[nodiscard]] bool is_over() const noexcept { return is_over_; }
     [[nodiscard]] std::string_view saved_value() const;
-    // Whether it has none, and its script is matched by name.
+    // Whether it has no saved value, and its script is matched by name.
     [[nodiscard]] bool may_lack_value() const noexcept;
     // Whether it is recorded, and the coroutine has not been stopped since it began.
     [[nodiscard]] bool goes_on() const noexcept;
@@ -94,8 +94,8 @@ public:
     [[nodiscard]] bool is_resumed() const noexcept { return is_resumed_; }
     // Whether it is a tween that ended with its value taken.
     [[nodiscard]] bool has_saved_false() const noexcept { return saved_value_ == "false"; }
-    // Whether a script has sent to this channel while they were catching up, so that an item may be there
-    // again.
+    // Whether a script has sent to this channel while catching up, which may repeat an item from before the
+    // save.
     [[nodiscard]] bool may_have_resent(const void* channel) const noexcept;
     void finish(std::string_view value = {}) { conclude(TurnEnd::Value, value); }
 
@@ -125,8 +125,8 @@ public:
         bool can_have_holes;
         bool is_lost;
         TweenPoll::Ask ask;
-        Paced& step;  // the start of `step_size` bytes
-        std::size_t step_size;
+        Paced& each_frame;  // the start of `frame_size` bytes
+        std::size_t frame_size;
         FunctionRef<void(double, bool is_whole)> write;
     };
     // Gives whether it has kept all of its value. Its state is saved as `[]` once it has lost that.
@@ -146,7 +146,7 @@ private:
 
     void begin(Walker& walker);
     void enter(Walker& walker, Entry& entry);
-    void conclude(TurnEnd outcome, std::string_view value);
+    void conclude(TurnEnd ending, std::string_view value);
     void sweep(ClockId clock, double seconds, FunctionRef<void(double)> each, const Tween* tween,
                SourceLocation where);
 
@@ -154,7 +154,7 @@ private:
     [[nodiscard]] bool is_catching_up() const noexcept;
     bool come_to_turn(Walker& walker, std::string& name);
     void replay(Entry& entry);
-    bool may_conclude(TurnEnd outcome) const;
+    bool may_conclude(TurnEnd ending) const;
     void wait_until_live(std::string_view note) const;
     [[nodiscard]] std::string path() const;
 
@@ -172,8 +172,7 @@ private:
 
 // A coroutine that had yet to run in the frame of the save. While it is linked, its turn is still to come.
 struct Due : Link<Due> {
-    static constexpr double found_ready =
-        1e300;  // the key of a wait that was not due, and is ready on loading
+    static constexpr double found_ready = 1e300;  // the key of a wait that only loading has found ready
 
     ~Due() { unlink(); }
 
@@ -193,7 +192,7 @@ public:
     using Peek = std::function<void(std::string&)>;
 
     // For a channel's wait, `give_back` puts back what it had been handed in the save, once catching up is
-    // over. Such a wait leaves that to the channel if it is stopped.
+    // over. If such a wait is stopped, its item stays in the channel.
     SavedWait(Step& step, WaitRef wait, const Peek* peek = nullptr,
               const FunctionRef<void()>* give_back = nullptr);
     SavedWait(const SavedWait&) = delete;

@@ -11,7 +11,7 @@ namespace weft {
 
 namespace detail::save {
 
-// Without nlohmann/json there is no telling, and the step then asks for that.
+// Without nlohmann/json this cannot be known, so the step compiles as far as the error that asks for it.
 template <class T>
 concept MayBeSavable = Savable<T> ||(holds_throughout<OwnsItsData, T>() && Conversion<T>::lacks_json);
 
@@ -31,8 +31,8 @@ WaitEnd wait_in_step(Step& step, W& thing, SourceLocation where) {
     return suspend_unless_stopped(saved, where);
 }
 
-// A send outside steps is made again while its script catches up. Gives whether the receiver has been granted
-// such a repeat of the item that its step had got, which `text` stands for.
+// A send outside steps is made again while its script catches up. Gives whether the item that the receiver is
+// granted is such a repeat: one that equals the saved item `text`.
 template <class Receiver>
 bool finds_repeat(const Step& step, Receiver& receiver, std::string_view text) {
     bool is_same = false;
@@ -71,7 +71,7 @@ template <class T, class Whole>
 struct SavedTweenFrame {
     bool operator()() {
         const double fraction = paced.advance();
-        if (fraction != 1) write_step<T>(paced.pace, *curve, fraction);
+        if (fraction != 1) write_frame<T>(paced.pace, *curve, fraction);
         return fraction == 1;
     }
 
@@ -254,7 +254,7 @@ auto step_with_timeout(std::string_view name, Seconds limit, F&& function,
         detail::Arm<std::remove_reference_t<F>> work(function);
         detail::Arm<detail::save::SavedWait> timer(saved);
         if (detail::combine_arms(detail::Goal::Any, where, work, timer).end == WaitEnd::Stopped) throw_stop();
-        return detail::outcome_of(work.handle);
+        return detail::value_of_child(work.handle);
     });
 }
 

@@ -83,8 +83,8 @@ void ActiveSkips::advance(Skip& first, budget::Effort& left, bool may_merge) noe
     busy_ = false;
 }
 
-// Those that ran out of steps share the new ones equally, so a long skip starves no short one. A virtual
-// frame cannot be cut in two, and what it takes beyond a share is not held against the rest.
+// Skips that ran out of budget share the new one equally, so a long skip starves no short one. A virtual
+// frame cannot be cut in two, so what one takes beyond its share is not charged to the others.
 void ActiveSkips::fast_forward_all() noexcept {
     budget::Effort wanting = 0;
     for (const Skip& skip : active_) wanting += skip.wants_more() ? 1 : 0;
@@ -142,17 +142,17 @@ void ActiveSkips::finish_pass() {
     busy_ = false;
 }
 
-void ActiveSkips::begin_frame(const FrameAdvance& step) noexcept {
-    if (step.unscaled > 0) {
-        recent_.step.frames = std::max<std::uint64_t>(step.frames, 1);
-        recent_.step.unscaled = step.unscaled;
-        recent_.step.game = step.game;
-        recent_.step.game_before_scale = step.game_before_scale;
+void ActiveSkips::begin_frame(const FrameAdvance& by) noexcept {
+    if (by.unscaled > 0) {
+        recent_.advance.frames = std::max<std::uint64_t>(by.frames, 1);
+        recent_.advance.unscaled = by.unscaled;
+        recent_.advance.game = by.game;
+        recent_.advance.game_before_scale = by.game_before_scale;
     }
     if (core_.frame.time_scale == last_scale_ && last_scale_ > 0) recent_.steady_scale = last_scale_;
     last_scale_ = core_.frame.time_scale;
     left_for_new_ = budget::for_new_skips;
-    for (Skip& skip : active_) skip.begin_real_frame(step);
+    for (Skip& skip : active_) skip.begin_real_frame(by);
 }
 
 void Skip::note_new_rate(Task& member, double old_rate) noexcept {

@@ -49,7 +49,7 @@ bool open_stacks(std::size_t index, std::size_t count) noexcept {
     return true;
 }
 
-// Those that `wanted` has no use for, or as much of them as does not keep the system busy.
+// Closes the mappings that `wanted` does not use, except for a few that were used lately.
 void close_idle(const std::uint8_t* wanted, std::uint16_t steps) noexcept {
     std::size_t idle = 0;
     for (std::size_t index = 1; index != mappings().count; ++index) {

@@ -47,7 +47,7 @@ void report_forgotten(Saves& saves, const GameRef& game) {
     if (place == nullptr) return;
     std::vector<std::pair<std::string, std::string>> forgotten;
     for (const auto& [name, progress] : **place) {
-        Script* script = Inside::of(progress);
+        Script* script = ProgressAccess::of(progress);
         if (script != nullptr && script->was_running && script->saves == nullptr)
             forgotten.emplace_back(name, in_steps(positions_of(*script)));
     }

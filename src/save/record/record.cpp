@@ -21,7 +21,7 @@ double Sweep::since_now() const {
 }
 
 std::uint64_t Sweep::holes_now() const noexcept {
-    return is_tween && !coroutine.is_done() ? holes_in_claim(coroutine) : holes;
+    return is_tween && !coroutine.is_done() ? holes_in_write_right(coroutine) : holes;
 }
 
 std::optional<Added> Script::how_added(std::string_view path) const {
@@ -44,7 +44,7 @@ void Entry::drop_failure() noexcept {
     if (failure != nullptr) std::exchange(failure, nullptr)->node->outer = nullptr;
 }
 
-void Entry::add_turn(Order order, Strand by, TurnEnd outcome, std::string_view value) {
+void Entry::add_turn(Order order, Strand by, TurnEnd ending, std::string_view value) {
     constexpr std::string_view none = "null\n";
     if (turns.size() == turns.capacity()) turns.reserve(2 * turns.size() + 1);
     if (!value.empty() || !values.empty()) {
@@ -55,13 +55,13 @@ void Entry::add_turn(Order order, Strand by, TurnEnd outcome, std::string_view v
         value.empty() ? values += none : values.append(value) += '\n';
     }
     ++done;
-    if (!turns.empty() && turns.back().by == by && turns.back().outcome == outcome &&
+    if (!turns.empty() && turns.back().by == by && turns.back().ending == ending &&
         order >= turns.back().first) {
         Turns& last = turns.back();
         if (last.count == 1) last.stride = order - last.first;
         if (last.order_of(last.count) == order) return static_cast<void>(++last.count);
     }
-    turns.push_back({order, 0, 1, by, outcome});
+    turns.push_back({order, 0, 1, by, ending});
 }
 
 void Entry::drop_last_turn() noexcept {
@@ -94,7 +94,7 @@ TurnEnd Entry::read_next(std::string& value) {
         ++next_turns_;
         next_in_turns_ = 0;
     }
-    return read.outcome;
+    return read.ending;
 }
 
 Entry* Node::find(std::string_view inner) const {

@@ -15,7 +15,8 @@ constexpr std::size_t most_bytes = std::size_t{64} << 20;
 constexpr std::size_t most_depth = 256;  // of the text, and of steps
 
 // A place in the one order of all that a scheduler's scripts do. The high bits count passes, and the gaps
-// between them. The low bits count in twos, which leaves room for what a later load remembers.
+// between them. The low bits count in twos, so that a step which a patch adds to the past can go between two
+// others.
 using Order = std::uint64_t;
 constexpr unsigned bits_within_pass = 16;
 constexpr Order pass_of(Order order) noexcept { return order >> bits_within_pass; }
@@ -26,12 +27,12 @@ struct Turns {
     Order stride = 0;
     std::uint64_t count = 1;
     Strand by = 0;
-    TurnEnd outcome = TurnEnd::Value;
+    TurnEnd ending = TurnEnd::Value;
 
     [[nodiscard]] Order order_of(std::uint64_t turn) const noexcept { return first + turn * stride; }
 };
 
-// Something that is no step, and decided which way a script went.
+// Something outside any step that decided a script's way: a race's winner, a child's end or stop, or a send.
 struct Mark {
     enum class Kind : std::uint8_t { Race, Ended, Stopped, Sent };
 
@@ -64,14 +65,14 @@ struct Sweep {
     ClockId clock = ClockId::Game;
     double read_at = 0;
     bool is_tween = false;
-    std::uint64_t holes = 0;  // in a tween's claim, unless a coroutine has that
+    std::uint64_t holes = 0;  // in a tween's write right, unless a coroutine has that
 
     [[nodiscard]] double since_now() const;
     [[nodiscard]] std::uint64_t holes_now() const noexcept;
     // As the scheduler's clocks do, this loses nothing to rounding. Gives `elapsed` and `rest`.
-    [[nodiscard]] std::pair<double, double> plus(double step) const noexcept {
-        const double sum = elapsed + step;
-        const double lost = rest + (std::min(elapsed, step) - (sum - std::max(elapsed, step)));
+    [[nodiscard]] std::pair<double, double> plus(double seconds) const noexcept {
+        const double sum = elapsed + seconds;
+        const double lost = rest + (std::min(elapsed, seconds) - (sum - std::max(elapsed, seconds)));
         return {sum + lost, lost - ((sum + lost) - sum)};
     }
 };
@@ -104,7 +105,7 @@ struct Entry {
     ~Entry();
 
     // If it throws, nothing has changed.
-    void add_turn(Order order, Strand by, TurnEnd outcome, std::string_view value);
+    void add_turn(Order order, Strand by, TurnEnd ending, std::string_view value);
     void drop_last_turn() noexcept;
     void drop_open() noexcept;
     void drop_failure() noexcept;
@@ -199,7 +200,7 @@ struct Script : Link<Script> {
     // What the patch has said of the step at this path, or of one around it.
     [[nodiscard]] std::optional<Added> how_added(std::string_view path) const;
     [[nodiscard]] bool is_running() const noexcept { return top->runner != nullptr; }
-    // It changes nothing that it would save meanwhile, except after keep_original().
+    // Meanwhile its record must not change, unless keep_original() has been called.
     [[nodiscard]] bool is_catching_up() const noexcept { return session != nullptr || !refusal.empty(); }
 
     std::shared_ptr<Node> top;  // Its only step is the script itself.
@@ -226,14 +227,13 @@ struct Script : Link<Script> {
     bool has_guessed_a_race = false;
     bool has_dropped_a_race = false;
     std::set<std::string> passed_over_once;
-    std::vector<std::string>
-        left_out;              // the steps with functions among those, which the patch has not spoken of
-    std::string came_instead;  // the first step that was passed over since it last met one
+    std::vector<std::string> left_out;  // passed over, with a function, and not named by added()
+    std::string came_instead;           // the first step that was passed over since it last met one
     std::string original;
     std::string refusal;
 };
 
-struct Inside {
+struct ProgressAccess {
     // Null until it is needed.
     static Script* of(const Progress& progress) noexcept { return progress.script_.get(); }
 };

@@ -10,7 +10,7 @@
 namespace weft::detail::save {
 namespace {
 
-// What the failed coroutine and its starters did since is a part of their failing.
+// Forgets what the failed coroutine and its starters did after the throw, which was only their unwinding.
 void forget_since(Node& node, Order order, Strand failed) noexcept {
     const auto follows = [=](Order at, Strand by) { return at > order && descends_from(failed, by); };
     std::erase_if(node.marks, [&](const Mark& mark) { return follows(mark.order, mark.by); });
@@ -68,7 +68,7 @@ void undo_loading(Script& script) noexcept {
     }
 }
 
-// The calling coroutine's time in one script.
+// Keeps the calling coroutine inside one script while it lives.
 class Run {
 public:
     explicit Run(std::shared_ptr<Script> script)

@@ -56,7 +56,8 @@ SavedWait::~SavedWait() {
     node->handed.clear();
 }
 
-// A loaded wait had been parked. If what it waits for is there now, that came after the last frame.
+// A loaded wait was parked in the save. If it is ready now, it became so after the last frame, and resumes in
+// the next Update.
 bool SavedWait::ready() {
     const bool has_ended = due_.precedence.stage != Stage::None && due_.precedence.stage != Stage::Polled;
     if (!is_resumed_ || step_.outer_.script->session == nullptr) return has_ended || wait_.is_ready();

@@ -130,31 +130,30 @@ Step::~Step() {
 
 bool Step::goes_on() const noexcept { return node_ != nullptr && stops_delivered() == stops_before_; }
 
-void Step::conclude(TurnEnd outcome, std::string_view value) {
-    if (node_ == nullptr || is_concluded_ || (outcome != TurnEnd::Break && !goes_on())) return;
+void Step::conclude(TurnEnd ending, std::string_view value) {
+    if (node_ == nullptr || is_concluded_ || (ending != TurnEnd::Break && !goes_on())) return;
     Script& script = *outer_.script;
     const bool is_script = node_->depth == 1;
-    if ((script.is_catching_up() && !may_conclude(outcome)) || (is_script && outcome == TurnEnd::Error))
-        return;
+    if ((script.is_catching_up() && !may_conclude(ending)) || (is_script && ending == TurnEnd::Error)) return;
     if (!outer_.node->is_current()) {
         if (node_->runner != nullptr) node_->runner->report_orphan(node_->name);
         return;
     }
 
-    const std::string error = outcome == TurnEnd::Error ? current_error_text() : std::string();
-    if (outcome == TurnEnd::Error) value = error;
+    const std::string error = ending == TurnEnd::Error ? current_error_text() : std::string();
+    if (ending == TurnEnd::Error) value = error;
     const std::uint64_t missing = !value.empty() && entry_->values.empty() ? entry_->done : 0;
     if (missing > most_bytes / 5 || entry_->values.size() + value.size() > most_bytes)
         refuse_to_keep("the values of its turns are over 64 MiB. Use repeat() for a long loop");
-    if (outcome != TurnEnd::Error) end_inner_steps(script, *node_);
+    if (ending != TurnEnd::Error) end_inner_steps(script, *node_);
 
     const Order order =
         script.session != nullptr ? script.session->note_added_step() : script.saves->next_order();
-    auto failure = outcome == TurnEnd::Error
+    auto failure = ending == TurnEnd::Error
                        ? std::make_unique<Failure>(Failure{node_, std::current_exception(), order})
                        : nullptr;
-    script.by_name ? entry_->add_turn(0, 0, outcome, value)
-                   : entry_->add_turn(order, outer_.strand, outcome, value);
+    script.by_name ? entry_->add_turn(0, 0, ending, value)
+                   : entry_->add_turn(order, outer_.strand, ending, value);
     is_concluded_ = true;
     if (failure != nullptr) {
         node_->left_at = order;

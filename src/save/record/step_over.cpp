@@ -11,7 +11,7 @@
 namespace weft::detail::save {
 namespace {
 
-// A coroutine's time in the step. What has passed stays in the sweep when it leaves.
+// Ties a Sweep to the calling coroutine's clock while it lives. The time that has passed stays in the Sweep.
 class Sweeping {
 public:
     Sweeping(Sweep& sweep, ClockId clock) : sweep_(sweep) {
@@ -23,7 +23,7 @@ public:
     Sweeping& operator=(const Sweeping&) = delete;
     ~Sweeping() {
         sweep_.since = sweep_.since_now();
-        if (sweep_.is_tween && in_coroutine()) drop_claim();
+        if (sweep_.is_tween && in_coroutine()) drop_write_right();
         sweep_.coroutine = {};
     }
 
@@ -39,7 +39,7 @@ private:
 
 struct TweenSleep : ScheduledWait {
     void park(OpenWait wait) const {
-        wake_after_tween(wait, clock, 0, tween->ask, &tween->step, tween->step_size);
+        wake_after_tween(wait, clock, 0, tween->ask, &tween->each_frame, tween->frame_size);
     }
 
     ClockId clock;
@@ -57,8 +57,8 @@ bool wait_a_turn(Step& step, ClockId clock, const Step::Tween* tween, SourceLoca
     return suspend_on(saved, where);
 }
 
-WEFT_ALWAYS_INLINE double advance_by(Sweep& sweep, double step, double now) noexcept {
-    const auto [elapsed, rest] = sweep.plus(step);
+WEFT_ALWAYS_INLINE double advance_by(Sweep& sweep, double seconds, double now) noexcept {
+    const auto [elapsed, rest] = sweep.plus(seconds);
     if (elapsed + deadline_tolerance >= sweep.length) return 1;
     sweep.elapsed = elapsed;
     sweep.rest = rest;
@@ -90,14 +90,14 @@ bool Step::run_tween(ClockId clock, double seconds, const Tween& tween, SourceLo
     const Sweep* saved = is_resumed_ ? node_->sweep.get() : nullptr;
     // The caller may have worked its length out from the value, which has moved since.
     if (saved != nullptr && saved->length >= 0) seconds = saved->length;
-    claim_value(tween.value, tween.size, tween.can_have_holes,
-                tween.is_lost      ? lost_claim
-                : saved != nullptr ? saved->holes
-                                   : 0);
+    take_write_right(tween.value, tween.size, tween.can_have_holes,
+                     tween.is_lost      ? lost_right
+                     : saved != nullptr ? saved->holes
+                                        : 0);
     const Coroutine<> self = this_coroutine();
     bool is_whole = false;
     sweep(
-        clock, seconds, [&](double t) { tween.write(t, is_whole = holes_in_claim(self) == 0); }, &tween,
+        clock, seconds, [&](double t) { tween.write(t, is_whole = holes_in_write_right(self) == 0); }, &tween,
         where);
     return is_whole;
 }
@@ -119,7 +119,7 @@ void Step::sweep(ClockId clock, double seconds, FunctionRef<void(double)> each, 
         sweep.in_turn = true;
     }
     sweep.is_tween = tween != nullptr;
-    if (tween != nullptr) tween->step = {{}, &sweep};
+    if (tween != nullptr) tween->each_frame = {{}, &sweep};
     Sweeping sweeping(sweep, clock);
     for (;;) {
         if (sweep.in_turn) {

@@ -168,15 +168,18 @@ std::optional<Waiter> Walker::as_waiter() const noexcept {
     const Standing standing = standing_of(coroutine);
     const bool step_has_it = node.wait != nullptr && node.runner == this &&
                              node.wait->precedence().stage != Precedence::Stage::None;
-    const Precedence turn = step_has_it ? Precedence() : due.linked() ? due.precedence : standing.precedence;
-    const Waiter waiter{place.strand, turn, standing.holds_value && !step_has_it, standing.waits_for_lock,
-                        spare_time_of(coroutine)};
-    return turn.stage != Precedence::Stage::None || waiter.is_queued || waiter.spare.clock
+    const Precedence precedence = step_has_it    ? Precedence()
+                                  : due.linked() ? due.precedence
+                                                 : standing.precedence;
+    const Waiter waiter{place.strand, precedence, standing.holds_value && !step_has_it,
+                        standing.waits_for_lock, spare_time_of(coroutine)};
+    return precedence.stage != Precedence::Stage::None || waiter.is_queued || waiter.spare.clock
                ? std::optional(waiter)
                : std::nullopt;
 }
 
-// If the level is being unloaded, a later save must be as one made now.
+// The stop may be a level being unloaded. A save made afterwards must equal one made now, so its wait is
+// kept.
 void Walker::on_stop(std::uint64_t moment) noexcept {
     if (place.node == nullptr || is_catching_up() || standing_of(coroutine).is_shielded) return;
     Script& script = *place.script;

@@ -83,7 +83,8 @@ public:
     void note_step();
     // The step that it was started in, unless it is the script's own coroutine.
     [[nodiscard]] const Place& home() const noexcept { return home_; }
-    // A saved mark is about to be taken for its own. Refuses the save if it may be a neighbour's.
+    // Call this before a saved mark is applied to it. Refuses the save if the mark may belong to another
+    // child.
     void check_identity(const Mark& mark);
     // It uses a step, though the one that it was started in has ended. That is reported once.
     void report_orphan(std::string_view step) noexcept;
@@ -93,8 +94,8 @@ public:
     std::shared_ptr<Session> session;  // that steers it
     Hold* held = nullptr;
     Due due;
-    // It was queued for a lock in the save. So it is paused there, which leaves the lock to those that had
-    // it.
+    // It was queued for a lock in the save, so it is paused in that queue until the saved holders have the
+    // lock again.
     std::optional<PauseToken> queueing;
     bool has_queued = false;
     bool is_in_saved_race = false;

@@ -14,7 +14,8 @@ constexpr std::size_t longest_chain = 1'000'000;  // of waits for each other. A 
 
 bool is_saved_later(const Hold& hold) noexcept { return hold.entry != nullptr && hold.entry->next(); }
 
-// Whether it is held at a turn that is as early as the next. Several may be, if a load has remembered them.
+// Whether it is held at the next turn, or at one of the same order, as steps are that a patch has added
+// together.
 bool asks_for(const Walker* walker, const Waypoint& next) noexcept {
     const Hold* hold = walker != nullptr ? walker->held : nullptr;
     if (hold == nullptr || !hold->linked() || !is_saved_later(*hold)) return false;
@@ -71,7 +72,7 @@ void Session::note_met(Script& script, const Entry& entry, Order order) noexcept
     passes_ = resumes_ = 0;
 }
 
-// First it lets those go on that it has held back, since the script may need what they did before.
+// Before it refuses, it runs the coroutines that it has held back, since the script may be waiting for them.
 Walker* Session::refuse(const Waypoint& next, std::string_view instead) {
     while (Walker* spared = spared_.pop_front()) {
         if (standing_of(spared->coroutine).is_woken) return spared;
@@ -81,7 +82,8 @@ Walker* Session::refuse(const Waypoint& next, std::string_view instead) {
     return nullptr;
 }
 
-// The one whose event it is or, if that has yet to be started, the one that will lead to that.
+// The coroutine that the waypoint belongs to or, if that has not been started yet, its nearest ancestor that
+// has.
 Walker* Session::nearest_walker(const Waypoint& next) const noexcept {
     for (Strand strand = next.by;; strand = starter_of(strand)) {
         Walker* walker = trail.walker_of(*next.node, strand);
@@ -168,8 +170,8 @@ void Session::drop_mark(const Waypoint& next) {
     passes_ = resumes_ = 0;
 }
 
-// Ends what holds `first`, or the child or the holder of a lock that it waits for, since that lay in the
-// past. If it cannot, it gives what the script does instead.
+// Ends the wait of `first`, which was over before the save. If it waits for a child or a lock's holder, ends
+// that one's wait instead. If it cannot, it gives words for what the script does.
 std::string Session::pass(Walker& first, const Waypoint& next, Walker*& to_run) {
     Walker* queued = nullptr;
     std::string obstacle = pass_along(first, next, to_run, queued);
@@ -207,9 +209,9 @@ std::string Session::pass_along(Walker& first, const Waypoint& next, Walker*& to
     if (hold.what == Hold::For::Step) {
         Script& script = *walker->place.script;
         std::string path = walker->place.node->path_to(hold.text);
-        // Only a later step shows that a step lay in the past, or the end of the coroutine that takes it. One
-        // that is saved for later may be an earlier turn that a patch has added, but the way must not go
-        // round again.
+        // A step that the save lacks lay in the past only if the save has a later step, or the end of this
+        // coroutine. A step that is saved for later may be an earlier turn that a patch has added. That is
+        // passed over once, so that a loop cannot go on for ever.
         const bool lay_in_the_past =
             is_saved_later(hold)
                 ? walker == &first && next.entry != nullptr && !next.entry->was_passed

@@ -84,7 +84,7 @@ Order Session::note_added_step() {
     return last_met_ | 1U;
 }
 
-// A step with nothing in it is there for that send, which was still to be made if the step is unfinished.
+// A send is a repeat unless it is the whole of an unfinished step, which had not yet made it.
 void Session::note_send(const Walker& walker, const void* channel, bool is_marked) {
     const Place& place = walker.place;
     if (place.node->depth == 1 || !place.node->entries.empty()) resent_.insert(channel);
@@ -182,8 +182,8 @@ bool Session::drive() noexcept {
         try {
             next = choose();
         } catch (const std::bad_alloc&) {
-            if (const Waypoint* event = trail.next(*this))
-                loading_fails(*event->script, "weft: no memory");  // It fits in a string's own bytes.
+            if (const Waypoint* waypoint = trail.next(*this))
+                loading_fails(*waypoint->script, "weft: no memory");  // It fits in a string's own bytes.
             continue;
         }
         if (next == nullptr) break;
@@ -225,8 +225,8 @@ Walker* Session::release(Hold& hold, Verdict verdict) noexcept {
     return may_run && standing_of(hold.walker.coroutine).is_woken ? &hold.walker : nullptr;
 }
 
-// What one coroutine did in a pass may have woken others, which ran by the end of that pass: before whatever
-// the trail has in a later one, but maybe after what it has in the same.
+// Picks who runs next. A woken coroutine ran by the end of its pass. So it goes before the waypoints of later
+// passes, but may go after those of the same one.
 Walker* Session::choose() {
     for (;;) {
         if (Walker* outermost = refused_.pop_front()) {

@@ -6,7 +6,9 @@
 
 namespace weft::detail::save {
 
-inline bool was_running(const Precedence& turn) noexcept { return turn.key == Precedence::running; }
+inline bool was_running(const Precedence& precedence) noexcept {
+    return precedence.key == Precedence::running;
+}
 
 // Brings loaded scripts back along their trail, with no frame passing. All their coroutines are suspended
 // while it chooses one to run, until that one waits again.
@@ -25,11 +27,11 @@ public:
     [[nodiscard]] bool ignores_pauses() const noexcept { return !is_live_ && !is_set_aside_; }
     // Whether the walker may take that turn without being held.
     [[nodiscard]] bool is_next(const Walker& walker, const Entry& entry) noexcept;
-    // The same for the race that has just ended, which it then has behind it.
+    // The same for the race that has just ended. If so, its mark is taken off the trail.
     bool takes_next_race(const Walker& walker) noexcept;
     // It has taken the turn that was at `order`.
     void note_met(Script& script, const Entry& entry, Order order) noexcept;
-    // What it was about to do, if the save says so and has nothing more of it.
+    // What it was about to do when it was saved. Null until it has met all of its saved steps and marks.
     [[nodiscard]] const Waiter* saved_waiter(const Walker& walker) const noexcept;
     // For a step that has been added to the past, and has run. Gives its order.
     Order note_added_step();

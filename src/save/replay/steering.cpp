@@ -59,7 +59,8 @@ std::size_t Walker::choose_winner(std::size_t count) {
     return std::min(winner, count);
 }
 
-// A script that saved the game itself has not come this far in the save.
+// A script that was running when it made the save had not yet started this child, so it waits until loading
+// is over.
 bool Walker::before_start() {
     if (place.node == nullptr || place.script->session == nullptr || is_unwinding()) return false;
     const Waiter* saved = place.script->session->saved_waiter(*this);

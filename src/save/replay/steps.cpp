@@ -48,16 +48,16 @@ bool Step::come_to_turn(Walker& walker, std::string& name) {
     return true;
 }
 
-bool Step::may_conclude(TurnEnd outcome) const {
+bool Step::may_conclude(TurnEnd ending) const {
     if (kind_ != Kind::Fact) {
         std::optional<Shield> shield;
-        if (outcome == TurnEnd::Break) shield.emplace();  // That has stopped the coroutine already.
-        wait_until_live(outcome == TurnEnd::Error ? "threw an error (" + current_error_message() + ")"
-                        : node_->depth == 1       ? "ended"
-                                                  : "came to the end of step '" + path() + "'");
+        if (ending == TurnEnd::Break) shield.emplace();  // That has stopped the coroutine already.
+        wait_until_live(ending == TurnEnd::Error ? "threw an error (" + current_error_message() + ")"
+                        : node_->depth == 1      ? "ended"
+                                                 : "came to the end of step '" + path() + "'");
     }
     if (outer_.script->refusal.empty()) return true;
-    if (outcome == TurnEnd::Value && !standing_of(this_coroutine()).is_shielded) throw Refusal();
+    if (ending == TurnEnd::Value && !standing_of(this_coroutine()).is_shielded) throw Refusal();
     return false;
 }
 
@@ -76,11 +76,11 @@ std::optional<std::string_view> Step::resumed_state() const {
 
 void Step::replay(Entry& entry) {
     Script& script = *outer_.script;
-    const TurnEnd outcome = entry.read_next(saved_value_);
+    const TurnEnd ending = entry.read_next(saved_value_);
     if (script.session != nullptr) script.session->trail.expect(script, *outer_.node, entry);
     is_over_ = true;
-    if (outcome == TurnEnd::Break) yield_break();
-    if (outcome != TurnEnd::Error) return;
+    if (ending == TurnEnd::Break) yield_break();
+    if (ending != TurnEnd::Error) return;
     const std::string message = throw_saved_error(saved_value_);
     is_over_ = false;  // As a last resort, its function runs again.
     if (script.session == nullptr) return;

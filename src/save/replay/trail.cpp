@@ -17,8 +17,8 @@ std::pair<Order, Order> place_of(const Script& script, Order order) noexcept {
 void Trail::expect(Script& script, Node& node, Entry& entry) {
     const std::optional<Entry::Turn> turn = entry.next();
     if (!turn) return;
-    events_.emplace(place_of(script, turn->order),
-                    Waypoint{turn->order, turn->by, &script, &node, &entry, {}});
+    waypoints_.emplace(place_of(script, turn->order),
+                       Waypoint{turn->order, turn->by, &script, &node, &entry, {}});
     ++script.awaited_steps;
 }
 
@@ -43,42 +43,42 @@ void Trail::expect_inside(Script& script, Node& node) {
     if (!node.waiters.empty()) note_waiters(node);
     for (const Entry::Pointer& entry : node.entries) expect(script, node, *entry);
     for (auto mark = node.marks.rbegin(); mark != node.marks.rend(); ++mark) {
-        events_.emplace(place_of(script, mark->order),
-                        Waypoint{mark->order, mark->by, &script, &node, nullptr, *mark});
+        waypoints_.emplace(place_of(script, mark->order),
+                           Waypoint{mark->order, mark->by, &script, &node, nullptr, *mark});
         if (mark->kind == Mark::Kind::Race)
             followers_[key_of(node, mark->by)].winners.push_back(mark->winner);
     }
 }
 
 const Waypoint* Trail::next(const Session& session) noexcept {
-    while (!events_.empty()) {
-        const Waypoint& event = events_.begin()->second;
-        if (event.script->session == &session && event.script->refusal.empty()) return &event;
-        events_.erase(events_.begin());
+    while (!waypoints_.empty()) {
+        const Waypoint& waypoint = waypoints_.begin()->second;
+        if (waypoint.script->session == &session && waypoint.script->refusal.empty()) return &waypoint;
+        waypoints_.erase(waypoints_.begin());
     }
     return nullptr;
 }
 
 void Trail::drop_next() noexcept {
-    const Waypoint& event = events_.begin()->second;
-    if (event.entry == nullptr && event.mark.kind == Mark::Kind::Race)
-        followers_.find(key_of(*event.node, event.by))->second.winners.pop_back();
-    events_.erase(events_.begin());
+    const Waypoint& waypoint = waypoints_.begin()->second;
+    if (waypoint.entry == nullptr && waypoint.mark.kind == Mark::Kind::Race)
+        followers_.find(key_of(*waypoint.node, waypoint.by))->second.winners.pop_back();
+    waypoints_.erase(waypoints_.begin());
 }
 
 void Trail::drop_turn(const Entry& entry) noexcept {
-    auto at = events_.begin();
+    auto at = waypoints_.begin();
     while (at->second.entry != &entry) ++at;
     --at->second.script->awaited_steps;
-    events_.erase(at);
+    waypoints_.erase(at);
 }
 
 void Trail::split_off(const Script& script, Trail& other) {
     other.followers_ = followers_;
-    for (auto next = events_.begin(); next != events_.end();) {
-        const auto event = next++;
-        if (event->second.script == &script)
-            other.events_.insert(other.events_.end(), events_.extract(event));
+    for (auto next = waypoints_.begin(); next != waypoints_.end();) {
+        const auto waypoint = next++;
+        if (waypoint->second.script == &script)
+            other.waypoints_.insert(other.waypoints_.end(), waypoints_.extract(waypoint));
     }
 }
 

@@ -33,7 +33,7 @@ public:
     // Moves all of one script's to `other`, which is empty.
     void split_off(const Script& script, Trail& other);
 
-    // A send is made before its mark comes up, and the second gives whether one has been.
+    // A send is repeated before its mark comes up. take_send() uses one up, or gives false if there is none.
     void note_send(const Node& node, Strand strand) { ++followers_[key_of(node, strand)].sends; }
     bool take_send(const Node& node, Strand strand) noexcept;
     void note_start(const Node& node, Strand strand, Walker& walker);
@@ -54,7 +54,7 @@ private:
         std::vector<std::uint32_t> winners;  // last first
         std::size_t sends = 0;
         const Waiter* waiter = nullptr;
-        Order last = 0;  // of all that is saved of such a one, or of its children
+        Order last = 0;  // if it has a waiter: the order of its last saved step or mark, or its children's
     };
     using Key = std::pair<std::uintptr_t, Strand>;
 
@@ -64,7 +64,7 @@ private:
     void note_waiters(const Node& node);
     [[nodiscard]] const Follower* find(const Node& node, Strand strand) const noexcept;
 
-    std::multimap<std::pair<Order, Order>, Waypoint> events_;
+    std::multimap<std::pair<Order, Order>, Waypoint> waypoints_;
     std::map<Key, Follower> followers_;
 };
 

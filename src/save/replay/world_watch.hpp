@@ -10,8 +10,8 @@
 
 namespace weft::detail::save {
 
-// Finds where catching up has changed the game's world. It may be changed on the way, as by a scene that is
-// set and struck: only what stays counts.
+// Finds where catching up has changed the game's world. A change that is undone before the end does not
+// count.
 class WorldWatch {
 public:
     explicit WorldWatch(std::function<std::string()> world) noexcept : world_(std::move(world)) {}

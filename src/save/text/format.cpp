@@ -68,7 +68,7 @@ void append_turns(std::string& text, std::span<const Turns> turns) {
             append_hex(text, '+', some.stride);
             append_hex(text, '*', some.count);
         }
-        if (some.outcome != TurnEnd::Value) text += some.outcome == TurnEnd::Error ? '!' : '~';
+        if (some.ending != TurnEnd::Value) text += some.ending == TurnEnd::Error ? '!' : '~';
         if (some.by != 0) append_hex(text, '@', some.by);
     }
 }
@@ -131,7 +131,7 @@ bool parse_turns(std::string_view text, const std::function<void(const Turns&)>&
             turns.count = words.number(last_order / std::max<Order>(turns.stride, 1) + 1);
             words.require(turns.count != 0 && turns.order_of(turns.count - 1) <= last_order);
         }
-        turns.outcome = words.take('!') ? TurnEnd::Error : words.take('~') ? TurnEnd::Break : TurnEnd::Value;
+        turns.ending = words.take('!') ? TurnEnd::Error : words.take('~') ? TurnEnd::Break : TurnEnd::Value;
         turns.by = words.strand();
         if (words.is_sound()) visit(turns);
     }

@@ -40,7 +40,7 @@ public:
         if (script.resumed != 0 && root.done == 0) number("resumed", pass_of(script.resumed));
         const Node* open = root.open.get();
         if (root.done != 0) key("done").append("true");
-        if (root.done != 0 && root.turns.front().outcome == TurnEnd::Break) key("broke").append("true");
+        if (root.done != 0 && root.turns.front().ending == TurnEnd::Break) key("broke").append("true");
         if (!root.values.empty()) key("value").append(root.values).pop_back();
         if (open != nullptr) order_and_marks(*open);
         key("steps") += '[';
@@ -102,7 +102,7 @@ private:
             number("elapsed", kept.elapsed);
             if (kept.rest != 0) number("rest", kept.rest);
         }
-        if (const std::uint64_t holes = holes_of(kept); holes != 0 && holes != lost_claim)
+        if (const std::uint64_t holes = holes_of(kept); holes != 0 && holes != lost_right)
             word("holes", std::to_string(holes));
         if (const double since = kept.since_now(); since != 0) number("since", since);
     }
@@ -136,7 +136,7 @@ private:
             }
             if (open != nullptr) {
                 order_and_marks(*open);
-                const bool is_idle = open->sweep != nullptr && holes_of(*open->sweep) == lost_claim;
+                const bool is_idle = open->sweep != nullptr && holes_of(*open->sweep) == lost_right;
                 if (!open->state.empty()) key("state").append(is_idle ? "[]" : open->state);
                 if (open->sweep != nullptr) sweep(*open->sweep);
                 wait(*open);
