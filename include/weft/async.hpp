@@ -48,14 +48,15 @@ void outwait_work_of(std::uint32_t scheduler, FunctionRef<bool(std::uint64_t id)
 // One coroutine's wait for an operation. It counts as a handle, since the one that it came from may go.
 class OperationWait : public Link<OperationWait> {
 public:
-    explicit OperationWait(std::shared_ptr<Operation> operation, const void* handle = nullptr) noexcept
-        : operation_(std::move(operation)), handle_(handle) {}
+    explicit OperationWait(std::shared_ptr<Operation> operation, const void* handle = nullptr,
+                           const char* what = "an AsyncOperation") noexcept
+        : operation_(std::move(operation)), handle_(handle), what_(what) {}
     ~OperationWait();
 
     [[nodiscard]] bool ready() const noexcept;
     void park(Waker waker);
     void withdraw() noexcept;
-    static const char* describe() noexcept { return "an AsyncOperation"; }
+    [[nodiscard]] const char* describe() const noexcept { return what_; }
 
 private:
     friend class Operation;
@@ -63,6 +64,7 @@ private:
 
     std::shared_ptr<Operation> operation_;
     const void* handle_;  // Only its address is used. Null for the wait of a last handle's destructor.
+    const char* what_;
     Waker waker_;
 };
 
@@ -81,6 +83,9 @@ public:
     bool cancel() const;
     void detach() noexcept;
     [[nodiscard]] OperationWait as_wait() const noexcept { return OperationWait(operation_, this); }
+    [[nodiscard]] OperationWait described_as(const char* what) const noexcept {
+        return OperationWait(operation_, this, what);
+    }
     // Has `function` run on the current scheduler once it is done. Returns false, and does nothing, if it is
     // already.
     [[nodiscard]] bool when_done(std::function<void()> function) const;
@@ -231,11 +236,9 @@ namespace detail {
 
 // Background work. Its function is destroyed before its operation is done, so that once a waiter has woken,
 // nothing of the work is left that could touch the waiter's stack.
-class Job {
+class Job : Pinned {
 public:
     explicit Job(PromiseBase promise) noexcept : promise_(std::move(promise)) {}
-    Job(const Job&) = delete;
-    Job& operator=(const Job&) = delete;
     virtual ~Job() = default;
 
     // Hands the job to the current scheduler's executor.

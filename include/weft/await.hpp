@@ -131,9 +131,8 @@ auto await(Awaitable&& awaitable, Cancel cancel, SourceLocation where = SourceLo
     static_assert(
         requires(std::coroutine_handle<> any) { awaiter.await_ready(), awaiter.await_suspend(any); },
         "weft: await() needs something that any C++20 coroutine can co_await. For one of weft's waits, use "
-        "yield_. A "
-        "task that only its own library's coroutines can await, as Asio's is, must be started there, and set "
-        "a Promise.");
+        "yield_. A task that only its own library's coroutines can await, as Asio's is, must be started "
+        "there, and set a Promise.");
     if (!awaiter.await_ready()) {
         detail::Loan loan;
         if (detail::hand_over(awaiter, std::coroutine_handle<>::from_address(loan.make_continuation())))

@@ -18,8 +18,7 @@ struct BehaviourState : Link<BehaviourState>, OnHeap {
     OwnerState* owner;
     void* block = nullptr;         // The behaviour's memory. Null if its class has an operator new.
     OwnerState* timers = nullptr;  // the hidden owner of the coroutines of destroy_after()
-    std::uint64_t order =
-        0;  // among its scheduler's behaviours, from 1; 0 until its constructor has returned
+    std::uint64_t order = 0;       // of creation, from 1; 0 until its constructor has returned
     std::size_t references = 1;
     bool is_alive = true;  // until destroy()
     bool is_enabled = true;
@@ -189,10 +188,8 @@ public:
     /// Leaves `other` empty.
     BehaviourRef(BehaviourRef&& other) noexcept : life_(std::exchange(other.life_, nullptr)) {}
     /// Refers to the same behaviour.
-    BehaviourRef& operator=(const BehaviourRef& other) noexcept {
-        if (this == &other) return *this;
-        BehaviourRef copy(other);
-        std::swap(life_, copy.life_);
+    BehaviourRef& operator=(BehaviourRef other) noexcept {
+        std::swap(life_, other.life_);
         return *this;
     }
     /// Destroys nothing.

@@ -34,8 +34,6 @@ public:
     class Receiver {
     public:
         explicit Receiver(ChannelQueues& queues) noexcept : claim_(queues.items_), queues_(queues) {}
-        Receiver(const Receiver&) = delete;
-        Receiver& operator=(const Receiver&) = delete;
         ~Receiver() { take_room_back(); }
 
         [[nodiscard]] WEFT_ALWAYS_INLINE WaitEnd wait(SourceLocation where) {

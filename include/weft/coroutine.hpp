@@ -32,37 +32,22 @@ struct SourceLocation {
     }
 };
 
-/// Keeps a coroutine or an owner paused while it lives. It may outlive either.
+/// Keeps a coroutine or an owner paused while it lives. It can be moved, and may outlive either.
 class PauseToken {
 public:
     /// Holds nothing.
     PauseToken() noexcept = default;
-    /// Takes over the hold.
-    PauseToken(PauseToken&& other) noexcept
-        : target_(std::exchange(other.target_, nullptr)), release_(other.release_) {}
-    /// Takes over the hold, and lets go of its own.
-    PauseToken& operator=(PauseToken&& other) noexcept {
-        PauseToken taken(std::move(other));
-        std::swap(target_, taken.target_);
-        std::swap(release_, taken.release_);
-        return *this;
-    }
-    /// Lets go.
-    ~PauseToken() { release(); }
 
     /// Lets go early.
-    void release() noexcept {
-        if (target_ != nullptr) release_(std::exchange(target_, nullptr));
-    }
+    void release() noexcept { hold_.reset(); }
 
 private:
     friend class Coroutine<>;
     friend class Owner;
 
-    PauseToken(void* target, void (*let_go)(void*) noexcept) noexcept : target_(target), release_(let_go) {}
+    PauseToken(void* target, void (*let_go)(void*) noexcept) noexcept : hold_(target, let_go) {}
 
-    void* target_ = nullptr;
-    void (*release_)(void*) noexcept = nullptr;
+    std::unique_ptr<void, void (*)(void*) noexcept> hold_{nullptr, nullptr};
 };
 
 /// The size of a coroutine's or a generator's stack, unless you choose one. On the web all of it takes
@@ -88,9 +73,6 @@ class OpenWait;
 
 // Hears of the end of one coroutine, unless it is destroyed first.
 struct DoneListener : Link<DoneListener> {
-    DoneListener() noexcept = default;
-    DoneListener(const DoneListener&) = delete;
-    DoneListener& operator=(const DoneListener&) = delete;
     virtual ~DoneListener() { unlink(); }
 
     // The coroutine must be live, and on this thread.

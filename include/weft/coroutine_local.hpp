@@ -10,10 +10,8 @@ namespace weft {
 namespace detail {
 
 // One coroutine's value of one CoroutineLocal.
-struct LocalValue : OnHeap {
+struct LocalValue : OnHeap, Pinned {
     explicit LocalValue(std::uint64_t of) noexcept : key(of) {}
-    LocalValue(const LocalValue&) = delete;
-    LocalValue& operator=(const LocalValue&) = delete;
     virtual ~LocalValue() = default;
 
     // Null if the value cannot be copied.

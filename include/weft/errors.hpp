@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/function_ref.hpp>
 #include <weft/version.hpp>
 
 #include <cstdint>
@@ -79,7 +80,9 @@ struct BreakSignal : StopSignal {};
 // The public headers throw through these, so that they also compile with exceptions turned off.
 [[noreturn]] void throw_usage_error(const char* message);
 [[noreturn]] void throw_no_value(const char* message);
-// The error for the waiters of something that is destroyed. If there is no memory for it, std::bad_alloc.
+// Null if it returns. It also makes an error where nothing may throw: with no memory, that is std::bad_alloc.
+std::exception_ptr thrown_by(FunctionRef<void()> function) noexcept;
+// The error for the waiters of something that is destroyed.
 std::exception_ptr abandoned_error(const char* what) noexcept;
 
 // In a catch block: a text that is the same for exceptions of exactly one type. It needs no RTTI.

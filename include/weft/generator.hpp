@@ -38,10 +38,7 @@ struct GeneratorState {
     }
 };
 
-struct GeneratorBody : OnHeap {
-    GeneratorBody() = default;
-    GeneratorBody(const GeneratorBody&) = delete;
-    GeneratorBody& operator=(const GeneratorBody&) = delete;
+struct GeneratorBody : OnHeap, Pinned {
     virtual ~GeneratorBody() = default;
     virtual void run(GeneratorState& state) = 0;
 };

@@ -192,11 +192,10 @@ struct Lerp {
                                                          : first * (1 - t) + to * t);
         } else {
             using Way = decltype(detail::blending::way_for<T>());
-            static_assert(
-                detail::blending::Works<Way>,
-                "weft: this type cannot be tweened: it has no slerp, no lerp, and no + with a * by a real "
-                "number, or they would truncate t to a whole number. Specialise weft::Lerp<T>, with "
-                "static T between(const T& from, const T& to, double t).");
+            static_assert(detail::blending::Works<Way>,
+                          "weft: this type cannot be tweened: it has no slerp, no lerp, and no + with a * by "
+                          "a real number, or they would truncate t to a whole number. Specialise "
+                          "weft::Lerp<T>, with static T between(const T& from, const T& to, double t).");
             if constexpr (detail::blending::Works<Way>) {
                 // Rounding would make a value tremble that is where it should be.
                 if (t != 0 && !detail::are_equal(from, to))

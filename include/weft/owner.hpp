@@ -39,8 +39,6 @@ void check(const LockOptions& options);
 class LockTicket final : Holding {
 public:
     explicit LockTicket(const LockOptions& options);
-    LockTicket(const LockTicket&) = delete;
-    LockTicket& operator=(const LockTicket&) = delete;
     ~LockTicket() { leave(); }
 
     void acquire();

@@ -36,13 +36,12 @@ concept TakesData = requires(Scheduler& scheduler, std::span<const std::byte> da
 
 template <class T, class Input, class Effect, class View>
 Game describe_game() noexcept {
-    static_assert(
-        (TakesData<T> || requires(Scheduler & scheduler) { T(scheduler); }) &&
-            requires(T & game, const Input& input, View& view) {
-                game.apply(input), std::as_const(game).view(view);
-            },
-        "weft: a simulation needs a constructor from a Scheduler&, apply(const Input&) and view(View&) "
-        "const.");
+    static_assert((TakesData<T> || requires(Scheduler & scheduler) { T(scheduler); }) &&
+                      requires(T & game, const Input& input, View& view) {
+                          game.apply(input), std::as_const(game).view(view);
+                      },
+                  "weft: a simulation needs a constructor from a Scheduler&, apply(const Input&) and "
+                  "view(View&) const.");
     static_assert(
         !requires(T & game) { game.scheduler_options(); } || requires { T::scheduler_options(); },
         "weft: a simulation's scheduler_options() must be static.");

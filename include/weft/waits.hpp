@@ -75,33 +75,21 @@ private:
 };
 
 /// Resumes in the next fixed step.
-struct WaitForFixedUpdate : detail::ScheduledWait {
-    /// Holds nothing.
-    constexpr WaitForFixedUpdate() noexcept = default;
-    /// The phase that it waits for.
-    [[nodiscard]] static constexpr Phase phase() noexcept { return Phase::FixedUpdate; }
-    /// See Waitable.
-    static void park(detail::OpenWait wait) { wait.wake_in(phase()); }
+struct WaitForFixedUpdate : WaitForPhase {
+    /// A wait for that phase.
+    constexpr WaitForFixedUpdate() noexcept : WaitForPhase(Phase::FixedUpdate) {}
 };
 
 /// Resumes in the next LateUpdate: this frame's, if that is still to come.
-struct WaitForLateUpdate : detail::ScheduledWait {
-    /// Holds nothing.
-    constexpr WaitForLateUpdate() noexcept = default;
-    /// The phase that it waits for.
-    [[nodiscard]] static constexpr Phase phase() noexcept { return Phase::LateUpdate; }
-    /// See Waitable.
-    static void park(detail::OpenWait wait) { wait.wake_in(phase()); }
+struct WaitForLateUpdate : WaitForPhase {
+    /// A wait for that phase.
+    constexpr WaitForLateUpdate() noexcept : WaitForPhase(Phase::LateUpdate) {}
 };
 
 /// Resumes in the next EndOfFrame: this frame's, if that is still to come.
-struct WaitForEndOfFrame : detail::ScheduledWait {
-    /// Holds nothing.
-    constexpr WaitForEndOfFrame() noexcept = default;
-    /// The phase that it waits for.
-    [[nodiscard]] static constexpr Phase phase() noexcept { return Phase::EndOfFrame; }
-    /// See Waitable.
-    static void park(detail::OpenWait wait) { wait.wake_in(phase()); }
+struct WaitForEndOfFrame : WaitForPhase {
+    /// A wait for that phase.
+    constexpr WaitForEndOfFrame() noexcept : WaitForPhase(Phase::EndOfFrame) {}
 };
 
 namespace detail {

@@ -10,18 +10,16 @@ namespace weft {
 namespace detail {
 
 // Memory from the calling coroutine's scheduler, which keeps it for the next.
-class SpareBlock {
+class SpareBlock : Pinned {
 public:
     explicit SpareBlock(std::size_t size);
-    SpareBlock(const SpareBlock&) = delete;
-    SpareBlock& operator=(const SpareBlock&) = delete;
     ~SpareBlock();
 
     void* start;
 
 private:
     std::uint32_t scheduler_;
-    std::uint8_t size_class_;
+    std::size_t size_;
 };
 
 // A vector of a fixed capacity, in such memory.

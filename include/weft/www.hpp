@@ -50,19 +50,6 @@ namespace detail {
 
 class WWWState;
 
-class WWWWait {
-public:
-    explicit WWWWait(const OperationBase& operation) noexcept : wait_(operation.as_wait()) {}
-
-    [[nodiscard]] bool ready() const noexcept { return wait_.ready(); }
-    void park(Waker waker) { wait_.park(waker); }
-    void withdraw() noexcept { wait_.withdraw(); }
-    static const char* describe() noexcept { return "a WWW"; }
-
-private:
-    OperationWait wait_;
-};
-
 }  // namespace detail
 
 /// A transfer from an http or https URL, or from a file, on other threads. It needs the library weft-http.
@@ -108,7 +95,7 @@ public:
     bool abort() const;
 
     /// See `to_wait()`.
-    [[nodiscard]] detail::WWWWait as_wait() const noexcept;
+    [[nodiscard]] detail::OperationWait as_wait() const noexcept;
 
 private:
     std::shared_ptr<const detail::WWWState> state_;

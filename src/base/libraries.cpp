@@ -53,8 +53,6 @@ dl_phdr_info describe_library_at(const void* address) noexcept {
     return found;
 }
 
-std::uintptr_t load_bias_at(const void* address) noexcept { return describe_library_at(address).dlpi_addr; }
-
 std::uint64_t library_changes() noexcept {
     std::uint64_t count = 0;
     for_each_library([&](const dl_phdr_info& library) {
@@ -67,7 +65,6 @@ std::uint64_t library_changes() noexcept {
 #else
 
 Library library_at(const void* /*address*/) noexcept { return Library::Unknown; }
-std::uintptr_t load_bias_at(const void* /*address*/) noexcept { return 0; }
 std::uint64_t library_changes() noexcept { return 0; }
 
 #endif

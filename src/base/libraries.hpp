@@ -17,9 +17,6 @@ enum class Library {
 
 [[nodiscard]] Library library_at(const void* address) noexcept;
 
-// What the loader added to the addresses in the file that `address` is from.
-[[nodiscard]] std::uintptr_t load_bias_at(const void* address) noexcept;
-
 // The file that `address` is from, or zeros.
 [[nodiscard]] dl_phdr_info describe_library_at(const void* address) noexcept;
 

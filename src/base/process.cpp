@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <utility>
 
 #ifdef __ELF__
@@ -46,10 +45,7 @@ WEFT_OPAQUE void run_exit_functions() noexcept {
     }
 }
 
-struct ThreadExit {
-    ThreadExit() = default;
-    ThreadExit(const ThreadExit&) = delete;
-    ThreadExit& operator=(const ThreadExit&) = delete;
+struct ThreadExit : Pinned {
     ~ThreadExit() { run_exit_functions(); }
 };
 

@@ -3,7 +3,6 @@
 #include "core/task.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace weft::detail {
 

@@ -68,10 +68,8 @@ void* Loan::make_continuation() noexcept {
 
 // Its await_resume() may be what releases a lock. After a cancel, what it throws is expected.
 void Loan::discard_result() noexcept {
-    try {
-        if (const auto discard = std::exchange(discard_, std::nullopt); discard && was_resumed_) (*discard)();
-    } catch (...) {
-    }
+    if (const auto discard = std::exchange(discard_, std::nullopt); discard && was_resumed_)
+        thrown_by(*discard);
 }
 
 void Loan::complete() noexcept {
@@ -109,12 +107,7 @@ void Loan::wait(FunctionRef<void()> cancel, FunctionRef<void()> discard, SourceL
     discard_ = discard;
     Task& self = *this_thread().running;
     WaitEnd end = WaitEnd::Ended;
-    std::exception_ptr error;
-    try {
-        end = suspend_unless_stopped(*this, where);
-    } catch (...) {
-        error = std::current_exception();
-    }
+    const std::exception_ptr error = thrown_by([&] { end = suspend_unless_stopped(*this, where); });
     const bool is_cancelled = !ready();
     if (is_cancelled) {
         self.edit_extras().loans.push_back(*this);
@@ -148,11 +141,10 @@ void outwait_loans(Task& self) noexcept {
         }
         if (!loan->ready()) stop_the_others(self);  // It may be waiting for the end of one of them.
         if (!loan->ready()) {
-            give_up(
-                self,
-                "could not wait for an await() to complete, since its owner or scheduler was destroyed, "
-                "and is given up: the objects on its stack are never destroyed. Stop it, and tick until it "
-                "is done, first.");
+            give_up(self,
+                    "could not wait for an await() to complete, since its owner or scheduler was destroyed, "
+                    "and is given up: the objects on its stack are never destroyed. Stop it, and tick until "
+                    "it is done, first.");
         }
         loan->unlink();
     }
@@ -179,11 +171,8 @@ void run_on_scheduler(std::uint32_t id, const std::function<void()>& function) n
     }
     std::optional<CallbackScope> scope;
     if (core != nullptr) scope.emplace(*core);
-    try {
-        function();
-    } catch (...) {
-        ErrorSink::current().report("a C++20 coroutine", std::current_exception());
-    }
+    if (const std::exception_ptr error = thrown_by(function))
+        ErrorSink::current().report("a C++20 coroutine", error);
 }
 
 }  // namespace weft::detail

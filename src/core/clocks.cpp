@@ -2,8 +2,6 @@
 
 #include "base/outside.hpp"
 
-#include <weft/errors.hpp>
-
 #include <array>
 #include <cmath>
 

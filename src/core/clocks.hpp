@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <list>
-#include <string>
 
 namespace weft::detail {
 

@@ -8,7 +8,7 @@ namespace weft::detail {
 
 // Lends the thread to other code for a while: to `next`, or to code that is no coroutine. The coroutine that
 // had it still counts as running, and the scheduler stays whole even if it is destroyed meanwhile.
-class NestedRun {
+class NestedRun : Pinned {
 public:
     NestedRun(ThreadState& thread, Core& core, Task* next) noexcept
         : thread_(thread), core_(core), before_(thread.running) {
@@ -19,8 +19,6 @@ public:
         }
         thread.running = next;
     }
-    NestedRun(const NestedRun&) = delete;
-    NestedRun& operator=(const NestedRun&) = delete;
     ~NestedRun() {
         thread_.running = before_;
         if (before_ != nullptr) {
@@ -53,8 +51,6 @@ public:
           owner_(&use(current != nullptr ? *current : scheduler.root)),
           nested_(thread, scheduler, nullptr),
           outer_(std::exchange(thread.callback, this)) {}
-    CallbackScope(const CallbackScope&) = delete;
-    CallbackScope& operator=(const CallbackScope&) = delete;
     ~CallbackScope() {
         nested_.thread().callback = outer_;
         release(*owner_);

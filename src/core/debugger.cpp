@@ -1,8 +1,6 @@
 #include "core/core.hpp"
 #include "fiber/shared_stacks.hpp"
 
-#include <cstddef>
-
 #ifdef _MSC_VER
 
 // The layout is for gdb, which cannot read this ABI's debug information.

@@ -39,16 +39,15 @@ void close(Ear& ear) noexcept {
     ear.Link<InListener>::unlink();
     ear.Link<InSource>::unlink();
     if (ear.has_note) destroyed::repay(site_of(ear.source), one_listener);
-    const std::uint8_t size_class = ear.size_class;
+    const std::size_t size = ear.size;
     ear.~Ear();
-    spares.keep(&ear, size_class);
+    spares.keep(&ear, size);
 }
 
 Ear& open(Task& holder, const SignalSource* source, const EarKind& kind) {
     Core& core = *holder.core;
-    const std::uint8_t size_class = SpareBlocks::class_of(kind.size);
-    Ear& ear = *kind.make(core.spare_blocks.take(core.heap, size_class, kind.alignment), core.heap);
-    ear.size_class = size_class;
+    Ear& ear = *kind.make(core.spare_blocks.take(core.heap, kind.size, kind.alignment), core.heap);
+    ear.size = static_cast<std::uint32_t>(kind.size);
     ear.emits = &core.emits;
     ear.source = source;
     ear.source_is_gone = is_gone(source);
@@ -99,8 +98,7 @@ bool Ear::hears() const noexcept {
 }
 
 ErrorSink Ear::note_overflow() const noexcept {
-    holder->edit_extras().spin_reported =
-        true;  // Reading so many takes frames, which needs no second report.
+    holder->edit_extras().spin_reported = true;  // Reading so many needs no second report.
     return ErrorSink(holder->core->id);
 }
 

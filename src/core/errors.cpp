@@ -2,6 +2,8 @@
 
 #include "core/current.hpp"
 
+#include <weft/async.hpp>
+
 #include <cstdio>
 
 namespace weft {
@@ -11,14 +13,14 @@ namespace {
 // Past this, an on_error that keeps causing errors is left out, and they go to stderr.
 constexpr unsigned most_nested_reports = 4;
 
-// The text lives as long as the exception does.
-const char* message_of(const std::exception_ptr& error) noexcept {
+// The text lasts only for the call, since Microsoft's runtime rethrows a copy of the exception.
+void use_message_of(const std::exception_ptr& error, FunctionRef<void(const char*)> use) {
     try {
         std::rethrow_exception(error);
     } catch (const std::exception& caught) {
-        return caught.what();
+        use(caught.what());
     } catch (...) {
-        return "an exception that is not a std::exception";
+        use("an exception that is not a std::exception");
     }
 }
 
@@ -29,7 +31,8 @@ std::string_view owner_name_of(const ErrorOrigin& origin) noexcept {
 }
 
 ErrorReport make_report(const ErrorOrigin& origin, const std::exception_ptr& error) {
-    ErrorReport report{origin.callback, message_of(error), error};
+    ErrorReport report{origin.callback, {}, error};
+    use_message_of(error, [&report](const char* message) { report.message = message; });
     const Result* result = origin.result;
     if (result != nullptr) report.coroutine_name = result->name;
     try {
@@ -42,10 +45,8 @@ ErrorReport make_report(const ErrorOrigin& origin, const std::exception_ptr& err
     return report;
 }
 
-// For an error that has no on_error to go to. It needs no memory, since having none may be the error.
-void print_error(const ErrorOrigin& origin, const std::exception_ptr& error) noexcept {
+void print_message(const ErrorOrigin& origin, const char* message) noexcept {
     const Result* from = origin.result;
-    const char* message = message_of(error);
     const char* owner = owner_name_of(origin).data();
     const char* of = owner[0] != '\0' ? " of '" : "";
     const char* end = owner[0] != '\0' ? "'" : "";
@@ -59,6 +60,11 @@ void print_error(const ErrorOrigin& origin, const std::exception_ptr& error) noe
         std::fprintf(stderr, "weft: error in %s%s%s%s%s: %s\n", origin.words, origin.callback, of, owner, end,
                      message);
     }
+}
+
+// For an error that has no on_error to go to. It needs no memory, since having none may be the error.
+void print_error(const ErrorOrigin& origin, const std::exception_ptr& error) noexcept {
+    use_message_of(error, [&origin](const char* message) { print_message(origin, message); });
 }
 
 }  // namespace
@@ -90,13 +96,9 @@ void Core::report_unread(Result& result) noexcept {
 }
 
 void Core::report_fault(const Task& task, const char* what) noexcept {
-    std::exception_ptr error;
-    try {
-        throw UsageError("weft: " + label(*task.result) + " " + what);
-    } catch (...) {
-        error = std::current_exception();
-    }
-    const ResultRef kept(*task.result);
+    const std::exception_ptr error =
+        thrown_by([&] { throw UsageError("weft: " + label(*task.result) + " " + what); });
+    const Coroutine<> kept = task.result->handle();
     report({"an unnamed coroutine", task.result, task.owner}, error);
 }
 
@@ -125,8 +127,8 @@ bool Core::report_once_for_start(const Task& task, const char* what) noexcept {
 void Core::report_unticked(const Core& unticked) noexcept {
     constexpr const char* what =
         "is on this thread's default scheduler, which is never ticked, and so it never goes on. Make its "
-        "Owner "
-        "with Owner(scheduler), keep the guard of scheduler.make_current(), or tick Scheduler::instance().";
+        "Owner with Owner(scheduler), keep the guard of scheduler.make_current(), or tick "
+        "Scheduler::instance().";
     if (unticked.home_thread() != thread->id) return;
     const std::uint64_t seen = std::exchange(unticked_seen_, unticked.last_task_id);
     const std::uint64_t reported = std::exchange(unticked_reported_, seen);
@@ -155,18 +157,14 @@ void Core::report_unread_errors(bool despite_waiters) noexcept {
         if (result->waiters != 0 && !despite_waiters) {
             unread_errors.push_back(*result);
         } else {
-            report_unread(*ResultRef(*result));
+            report_unread(*Result::of(result->handle()));
         }
     }
 }
 
 }  // namespace detail
 
-ErrorSink ErrorSink::current() noexcept {
-    ErrorSink sink;
-    if (const detail::Core* core = detail::Core::find_current()) sink.scheduler_ = core->id;
-    return sink;
-}
+ErrorSink ErrorSink::current() noexcept { return ErrorSink(detail::current_scheduler_id()); }
 
 void ErrorSink::report(const char* source, const std::exception_ptr& error) const noexcept {
     if (detail::Core* core = detail::core_at_hand(scheduler_)) return core->report({source}, error);

@@ -57,9 +57,6 @@ Core* Inbox::find(std::uint32_t id, bool only_here) noexcept {
     return !only_here || inbox->core_.home_thread() == thread.id ? &inbox->core_ : nullptr;
 }
 
-Core* Inbox::find(std::uint32_t id) noexcept { return find(id, false); }
-Core* Inbox::find_here(std::uint32_t id) noexcept { return find(id, true); }
-
 void Inbox::wake(std::uint32_t id, std::uint32_t slot, std::uint64_t ticket) noexcept {
     const std::uint32_t caller = this_thread().id;
     const auto lock = lock_registry();
@@ -98,9 +95,7 @@ bool Inbox::send(std::uint32_t id, const std::function<void()>& function) {
 
 void Inbox::post(std::function<void()> function) {
     Letter letter{std::move(function)};  // If it cannot be sent, it is destroyed with the lock free.
-    const auto lock = lock_registry();
-    letters_.push_back(std::move(letter));
-    has_mail_.store(true, std::memory_order_release);
+    add_letter(core_.id, letter);
 }
 
 void Inbox::reserve(std::size_t slots) {
@@ -135,11 +130,8 @@ void Inbox::deliver_mail() {
 }
 
 void Inbox::open(Letter& letter, bool is_closing) noexcept {
-    try {
-        if (letter.error == nullptr && (letter.must_run || !is_closing)) letter.function();
-    } catch (...) {
-        letter.error = std::current_exception();
-    }
+    if (letter.error == nullptr && (letter.must_run || !is_closing))
+        letter.error = thrown_by(letter.function);
     if (letter.error != nullptr) core_.report({letter.source}, letter.error);
 }
 

@@ -7,7 +7,6 @@
 #include <atomic>
 #include <exception>
 #include <functional>
-#include <vector>
 
 namespace weft::detail {
 
@@ -30,13 +29,11 @@ public:
     };
 
     explicit Inbox(Core& core);
-    Inbox(const Inbox&) = delete;
-    Inbox& operator=(const Inbox&) = delete;
     ~Inbox() { close(); }
 
-    // The live scheduler with this id, or null. The second gives only one that is at home on this thread.
-    static Core* find(std::uint32_t id) noexcept;
-    static Core* find_here(std::uint32_t id) noexcept;
+    // The live scheduler with this id, or null. With `only_here`, it must be at home on this thread.
+    static Core* find(std::uint32_t id, bool only_here = false) noexcept;
+    static Core* find_here(std::uint32_t id) noexcept { return find(id, true); }
     // Runs `change`, which gives the scheduler another thread, while no other thread is looking at it.
     void rehome(FunctionRef<void()> change) noexcept;
 
@@ -74,7 +71,6 @@ private:
     };
 
     static Inbox* with_id(std::uint32_t id) noexcept;
-    static Core* find(std::uint32_t id, bool only_here) noexcept;
     static bool add_letter(std::uint32_t id, Letter& letter);
     void open(Letter& letter, bool is_closing) noexcept;
     void deliver_mail();

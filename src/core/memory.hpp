@@ -9,11 +9,9 @@ namespace weft::detail {
 class Heap {
 public:
     // Keeps a new heap alive until something has been allocated from it.
-    class Founder {
+    class Founder : Pinned {
     public:
         explicit Founder(std::pmr::memory_resource* resource);
-        Founder(const Founder&) = delete;
-        Founder& operator=(const Founder&) = delete;
         ~Founder() { heap->count_back(1); }
 
         Heap* const heap;

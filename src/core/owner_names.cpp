@@ -131,8 +131,7 @@ WEFT_NOINLINE Coroutine<> Owner::start_named(std::string_view name, const detail
         throw UsageError("weft: this owner has no coroutine named '" + std::string(name) +
                          "'. Add it with register_coroutine().");
     }
-    const detail::NamedScript::Shared script =
-        found->second;  // The coroutine may replace it, or destroy this owner.
+    const detail::NamedScript::Shared script = found->second;  // The coroutine may replace it.
     Coroutine<> started = script->start(script, owner, name, arguments, count);
     if (detail::Task* task = detail::task_of(started)) task->started_from = WEFT_RETURN_ADDRESS();
     return started;

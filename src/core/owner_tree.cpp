@@ -92,7 +92,8 @@ bool is_beneath(const OwnerState& start, const OwnerState& wanted) {
 Heap* heap_of(const OwnerState& owner) noexcept { return owner.name.get_allocator().source; }
 
 OwnerState& open_owner(Core& core, Task* enclosing) {
-    OwnerState& owner = core.spare_owners.make(core, core.heap);
+    void* room = core.spare_blocks.take(core.heap, sizeof(OwnerState), alignof(OwnerState));
+    OwnerState& owner = *::new (room) OwnerState(core, core.heap);
     core.owners.push_back(owner);
     owner.id = ++core.last_owner_id;
     if (enclosing == nullptr) return owner;
@@ -133,13 +134,12 @@ void last_users_left(OwnerState& owner) noexcept {
         owner.parent = nullptr;
         List<OwnerState, InScopes>::remove(owner);
         List<OwnerState, InCore>::remove(owner);
-        if (owner.pause
-                .has_holds()) {  // The last PauseToken comes here again, and may outlive the scheduler.
-            owner.core = nullptr;
-            return;
-        }
+        // The last PauseToken comes here again, and may outlive the scheduler.
+        if (owner.pause.has_holds()) return static_cast<void>(owner.core = nullptr);
         Owners::remove(owner);
-        owner.core != nullptr ? owner.core->spare_owners.keep(owner) : delete &owner;
+        Core* core = owner.core;
+        owner.~OwnerState();
+        core != nullptr ? core->spare_blocks.keep(&owner, sizeof(OwnerState)) : free_block(&owner);
     } else if (std::exchange(owner.awaits_idle, false)) {
         delete_behaviour(*owner.behaviour);
     }

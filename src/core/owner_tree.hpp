@@ -30,8 +30,7 @@ struct RunCondition {
     bool is_nested;  // The caller of its run_while() is under another.
     OwnerState* scope = nullptr;
     std::exception_ptr error{};
-    std::uint64_t newest_stopped =
-        0;  // The last id when it turned false. Later coroutines were started by the unwinding.
+    std::uint64_t newest_stopped = 0;  // Later ids were started by the unwinding, after it turned false.
     bool has_stopped_scope = false;
 
     // For ask_conditions().
@@ -78,7 +77,7 @@ struct OwnerSkipNotes {
 
 // What lies behind an Owner, or a scope. A scheduler has one more, the root, for the coroutines that have no
 // owner.
-struct OwnerState : Link<InScopes>, Link<InParent>, Link<InCore>, Link<InWalk>, OnHeap {
+struct OwnerState : Link<InScopes>, Link<InParent>, Link<InCore>, Link<InWalk> {
     OwnerState(Core& scheduler, Heap* heap) noexcept : core(&scheduler), name(heap) {}
 
     OwnerNames& names() {
@@ -89,18 +88,17 @@ struct OwnerState : Link<InScopes>, Link<InParent>, Link<InCore>, Link<InWalk>, 
     Core* core;  // null once the scheduler is gone
     List<Task, InOwner> tasks;
     std::size_t task_count = 0;
-    std::uint32_t users = 1;     // its Owner, and each coroutine and callback in it
-    std::uint32_t stopping = 0;  // While it is not 0, a start runs nothing.
-    bool active = true;          // counting those above it
-    bool paused = false;         // the same
-    bool forced = false;         // Its Owner is gone, so every stop is forced.
-    bool abandoned = false;      // Its Owner is on the stack of a coroutine that was given up.
-    bool awaits_idle = false;    // Its behaviour is deleted when the last coroutine or callback has left.
-    bool is_hidden = false;      // It is weft's own child of its parent, and is not deactivated with it.
-    bool destroyed = false;      // It can never be active again.
-    bool ancestor_is_gone =
-        false;                   // An ancestor has been destroyed, and its behaviour has yet to hear of that.
-    bool is_taken_down = false;  // Everything from here down is inactive, and none of it was spawned.
+    std::uint32_t users = 1;        // its Owner, and each coroutine and callback in it
+    std::uint32_t stopping = 0;     // While it is not 0, a start runs nothing.
+    bool active = true;             // counting those above it
+    bool paused = false;            // the same
+    bool forced = false;            // Its Owner is gone, so every stop is forced.
+    bool abandoned = false;         // Its Owner is on the stack of a coroutine that was given up.
+    bool awaits_idle = false;       // Its behaviour is deleted when the last coroutine or callback has left.
+    bool is_hidden = false;         // It is weft's own child of its parent, and is not deactivated with it.
+    bool destroyed = false;         // It can never be active again.
+    bool ancestor_is_gone = false;  // and its behaviour has yet to hear of that
+    bool is_taken_down = false;     // Everything from here down is inactive, and none of it was spawned.
 
     // Its own settings.
     bool active_itself = true;
@@ -128,37 +126,6 @@ struct OwnerState : Link<InScopes>, Link<InParent>, Link<InCore>, Link<InWalk>, 
 
 private:
     std::unique_ptr<OwnerNames> names_;
-};
-
-// The memory of owners that have gone, so that a combinator's scope need not allocate.
-class SpareOwners {
-public:
-    SpareOwners() noexcept = default;
-    SpareOwners(const SpareOwners&) = delete;
-    SpareOwners& operator=(const SpareOwners&) = delete;
-    ~SpareOwners() { shrink(0); }
-
-    OwnerState& make(Core& core, Heap* heap) {
-        if (first_ == nullptr) return *new (heap) OwnerState(core, heap);
-        --count_;
-        return *::new (std::exchange(first_, first_->next)) OwnerState(core, heap);
-    }
-    void keep(OwnerState& owner) noexcept {
-        owner.~OwnerState();
-        first_ = new (&owner) Spare{first_};
-        ++count_;
-    }
-    void shrink(std::size_t kept, std::size_t most = ~std::size_t{0}) noexcept {
-        for (; count_ > kept && most != 0; --count_, --most) free_block(std::exchange(first_, first_->next));
-    }
-
-private:
-    struct Spare {
-        Spare* next;
-    };
-
-    Spare* first_ = nullptr;
-    std::size_t count_ = 0;
 };
 
 // The owner whose time scale this one follows, or null.

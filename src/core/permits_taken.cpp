@@ -1,7 +1,5 @@
 #include "core/current.hpp"
 
-#include <weft/detail/permits.hpp>
-
 namespace weft::detail {
 namespace {
 

@@ -3,10 +3,6 @@
 #include "core/tweens.hpp"
 
 #include <array>
-#include <exception>
-#include <memory>
-#include <string>
-#include <utility>
 
 namespace weft::detail {
 
@@ -105,30 +101,6 @@ void destroy(Result& result) noexcept;
 inline void release(Result& result) noexcept {
     if (--result.references == 0) destroy(result);
 }
-
-// Keeps a Result alive, as a handle does.
-class ResultRef {
-public:
-    ResultRef() noexcept = default;
-    explicit ResultRef(Result& result) noexcept : result_(&result) { ++result.references; }
-    ResultRef(ResultRef&& other) noexcept : result_(std::exchange(other.result_, nullptr)) {}
-    ResultRef& operator=(ResultRef&& other) noexcept {
-        ResultRef taken(std::move(other));  // clang 14 would never destroy a parameter made by `= {}`.
-        std::swap(result_, taken.result_);
-        return *this;
-    }
-    ~ResultRef() {
-        if (result_ != nullptr) release(*result_);
-    }
-
-    Result& operator*() const noexcept { return *result_; }
-    Result* operator->() const noexcept { return result_; }
-    // Null once it is done.
-    [[nodiscard]] Task* task() const noexcept { return result_ != nullptr ? result_->task : nullptr; }
-
-private:
-    Result* result_ = nullptr;
-};
 
 // "coroutine 'name'", or its place if it has none.
 std::string label(const Result& result);

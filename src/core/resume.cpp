@@ -24,8 +24,8 @@ void receive_visit(Task& self) noexcept {
 void count_stop(Task& self) noexcept {
     if (self.fiber.count_stop()) return;
     give_up(self,
-            "swallowed its stop 100 times, and is given up: the objects on its stack are never destroyed. "
-            "A catch (...) must rethrow weft::StopSignal, and a script must end once try_yield gives false.");
+            "swallowed its stop 100 times, and is given up: the objects on its stack are never destroyed. A "
+            "catch (...) must rethrow weft::StopSignal, and a script must end once try_yield gives false.");
 }
 
 [[noreturn]] WEFT_ALWAYS_INLINE void unwind(Task& self) {
@@ -107,10 +107,9 @@ WEFT_OPAQUE WaitEnd come_back_or_unwind(Task& self) {
 WEFT_NOINLINE WaitEnd judge_stopping(Task& self) noexcept {
     const WaitEnd end = self.stop.judge(self.core->thread->exceptions->uncaught != 0);
     if (end == WaitEnd::Ended || self.stop.is_closing() || self.fiber.count_refusal()) return end;
-    give_up(
-        self,
-        "kept waiting while it was being stopped, or its owner or scheduler destroyed, and is given up. A "
-        "loop that waits in a Shield or a destructor should end when waits_are_cut_short().");
+    give_up(self,
+            "kept waiting while it was being stopped, or its owner or scheduler destroyed, and is given up. "
+            "A loop that waits in a Shield or a destructor should end when waits_are_cut_short().");
 }
 
 WEFT_NOINLINE void resume_nested(Task& task) noexcept {

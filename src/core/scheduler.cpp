@@ -4,8 +4,6 @@
 #include "core/switching.hpp"
 #include "fiber/shared_stacks.hpp"
 
-#include <cmath>
-
 namespace weft {
 namespace {
 
@@ -241,8 +239,7 @@ void Scheduler::stop_all_coroutines() {
 
 Coroutine<> Scheduler::find(std::uint64_t id) const {
     core_->check_thread();
-    const detail::Task* task = core_->find(id);
-    return task != nullptr ? task->result->handle() : Coroutine<>();
+    return handle_to(core_->find(id));
 }
 
 ObserverGuard Scheduler::observe(Observer& observer) {
@@ -271,7 +268,6 @@ void Scheduler::trim() {
     core_->stacks->trim();
     detail::shared_stacks::trim(core_->generator_stacks.get());
     core_->results->shrink(0);
-    core_->spare_owners.shrink(0);
     core_->spare_blocks.shrink(0);
     if (!core_->is_entered()) core_->shrink_tables();
     for (const detail::Task& task : core_->tasks) {

@@ -10,34 +10,26 @@
 
 namespace weft::detail {
 
-// Memory that is kept for use again, in sizes that are powers of two.
-class SpareBlocks {
+// Memory that is kept for use again. Sizes go up in sixteens to 512 bytes, and then in powers of two.
+class SpareBlocks : Pinned {
 public:
-    SpareBlocks() noexcept = default;
-    SpareBlocks(const SpareBlocks&) = delete;
-    SpareBlocks& operator=(const SpareBlocks&) = delete;
     ~SpareBlocks() { shrink(0); }
 
-    static std::uint8_t class_of(std::size_t size) noexcept {
-        return static_cast<std::uint8_t>(std::bit_width(size - 1));
-    }
-
-    void* take(Heap* heap, std::uint8_t size_class, std::size_t alignment) {
-        Spare*& first = first_[size_class];
+    void* take(Heap* heap, std::size_t size, std::size_t alignment) {
+        Spare*& first = first_of(size);
         if (first == nullptr || reinterpret_cast<std::uintptr_t>(first) % alignment != 0)
-            return allocate_block(heap, std::size_t{1} << size_class, alignment);
+            return allocate_block(heap, size <= 512 ? (size + 15) / 16 * 16 : std::bit_ceil(size), alignment);
         --count_;
         return std::exchange(first, first->next);
     }
-    void keep(void* block, std::uint8_t size_class) noexcept {
-        first_[size_class] = ::new (block) Spare{first_[size_class]};
+    void keep(void* block, std::size_t size) noexcept {
+        first_of(size) = ::new (block) Spare{first_of(size)};
         ++count_;
     }
     // Frees up to `most` of those beyond the first `kept`.
     void shrink(std::size_t kept, std::size_t most = ~std::size_t{0}) noexcept {
-        for (std::size_t size_class = 0; count_ > kept && size_class != first_.size(); ++size_class) {
-            for (Spare*& first = first_[size_class]; first != nullptr && count_ > kept && most != 0;
-                 --count_, --most)
+        for (std::size_t at = 0; count_ > kept && at != first_.size(); ++at) {
+            for (Spare*& first = first_[at]; first != nullptr && count_ > kept && most != 0; --count_, --most)
                 free_block(std::exchange(first, first->next));
         }
     }
@@ -47,7 +39,12 @@ private:
         Spare* next;
     };
 
-    std::array<Spare*, 40> first_{};
+    Spare*& first_of(std::size_t size) noexcept {
+        return first_[size <= 512 ? (size + 15) / 16
+                                  : 23 + static_cast<std::size_t>(std::bit_width(size - 1))];
+    }
+
+    std::array<Spare*, 64> first_{};
     std::size_t count_ = 0;
 };
 

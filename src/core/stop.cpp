@@ -25,10 +25,9 @@ void for_each_oldest_first(List<Task, Tag>& tasks, Act act, Task* first = nullpt
             prefetch_lines(reinterpret_cast<const std::byte*>(soon) - 640, Task::usual_lines + 10);
         }
         last_id = task->id;
-        const Task* before = tasks.before(*task);
-        ResultRef survivor = before != nullptr ? ResultRef(*before->result) : ResultRef();
+        Coroutine<> survivor = handle_to(tasks.before(*task));
         act(*task);
-        task = survivor.task();
+        task = task_of(survivor);
         if (task != nullptr) continue;
         survivor = {};  // This may run on_error, which may end more.
         task = tasks.first();
@@ -114,13 +113,11 @@ void stop_the_others(Task& self) noexcept {
 void force_stop_of_each(Core& core) noexcept {
     core.root.forced = true;
     for_each_oldest_first(core.tasks, [](Task& task) {
-        const ResultRef result(*task.result);
+        const Coroutine<> handle = handle_to(&task);
         stop(task, Stop::Forced);
         // It was waiting for a child that has ended, and no later pass will resume it.
-        if (result.task() != nullptr && task.stop.is_closing() && task.needed == 0 && !is_running(task)) {
-            task.timeline->unqueue(task);
-            resume_nested(task);
-        }
+        if (!handle.is_done() && task.stop.is_closing() && task.needed == 0 && !is_running(task))
+            resume_out_of_turn(task);
     });
 }
 

@@ -1,6 +1,5 @@
 #include "core/suspend.hpp"
 
-#include <cmath>
 #include <cstring>
 
 namespace weft::detail {
@@ -183,12 +182,6 @@ WEFT_NOINLINE void Stopwatch::follow(const Task& reader) noexcept {
 
 namespace {
 
-struct OverAtOnce {
-    static bool ready() noexcept { return true; }
-    static void park(Waker /*waker*/) noexcept {}
-    static void withdraw() noexcept {}
-};
-
 // What is only rounding counts as nothing, so a chain of whole frames stays exact.
 double beyond_rounding(double seconds) noexcept { return seconds > deadline_tolerance ? seconds : 0; }
 
@@ -285,8 +278,7 @@ void TweenProgress::finish() {
     done_ = true;
     if (has_taken_right_) drop_write_right();
     // As any wait that is over at once, so that a loop of them cannot freeze the game.
-    const OverAtOnce nothing;
-    if (!has_waited_) suspend_on(nothing, where_);
+    if (!has_waited_) suspend_on(nullptr, 0, 0, where_);
 }
 
 void follow_coroutine(Pace& pace, const Registration& wait) noexcept {

@@ -3,11 +3,8 @@
 // What tweens keep in coroutines and schedulers. None of it is in a tween's own frame, so a stop there has no
 // destructor to run.
 
-#include <weft/detail/list.hpp>
 #include <weft/start.hpp>
 #include <weft/tween.hpp>
-
-#include <bit>
 
 namespace weft::detail {
 

@@ -4,17 +4,16 @@
 
 namespace weft::detail {
 
-SpareBlock::SpareBlock(std::size_t size)
-    : size_class_(SpareBlocks::class_of(std::max<std::size_t>(size, 64))) {
+SpareBlock::SpareBlock(std::size_t size) : size_(std::max<std::size_t>(size, 1)) {
     Core& core = *running_task("when_each() went on").core;
     scheduler_ = core.id;
-    start = core.spare_blocks.take(core.heap, size_class_, alignof(std::max_align_t));
+    start = core.spare_blocks.take(core.heap, size_, alignof(std::max_align_t));
 }
 
 // In a generator, it may outlive its scheduler.
 SpareBlock::~SpareBlock() {
     const Task* self = this_thread().running;
-    self != nullptr && self->core->id == scheduler_ ? self->core->spare_blocks.keep(start, size_class_)
+    self != nullptr && self->core->id == scheduler_ ? self->core->spare_blocks.keep(start, size_)
                                                     : free_block(start);
 }
 

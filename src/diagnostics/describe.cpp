@@ -2,10 +2,7 @@
 
 #include "core/waits.hpp"
 #include "diagnostics/symbols.hpp"
-#include "diagnostics/wait_graph.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <cstdio>
 
 namespace weft {
@@ -159,39 +156,47 @@ CoroutineInfo describe(const Task& task) {
     return info;
 }
 
-// Only those that wait for others go into the graph, so it is small.
+// Whoever can move is taken to end, and so to free those who wait for it. The rest are deadlocked.
 Deadlocks find_deadlocks(Core& core) {
-    std::vector<std::uint64_t> ids;
-    std::vector<std::vector<std::uint64_t>> blockers;
-    std::vector<WaitGraph::Waiter> waiters;
+    struct Vertex {
+        std::vector<std::uint64_t> awaited;
+        std::vector<std::uint64_t> waiters;
+        std::size_t needed = 0;  // of the awaited, before it can move
+        bool is_seen = false;
+    };
+    std::map<std::uint64_t, Vertex> graph;
     for (const Task& task : core.tasks) {
-        std::vector<std::uint64_t> found;
-        const std::size_t needed = is_running(task) ? 0 : find_blockers(task, found);
+        std::vector<std::uint64_t> awaited;
+        const std::size_t needed = is_running(task) ? 0 : find_blockers(task, awaited);
         if (needed == 0) continue;
-        ids.push_back(task.id);
-        blockers.push_back(std::move(found));
-        waiters.push_back({{}, needed});
+        for (const std::uint64_t id : awaited) graph[id].waiters.push_back(task.id);
+        graph[task.id].awaited = std::move(awaited);
+        graph[task.id].needed = needed;
     }
-    waiters.emplace_back();  // It stands for all the others.
-    for (std::size_t index = 0; index != ids.size(); ++index) {
-        for (const std::uint64_t id : blockers[index]) {
-            const auto found = std::ranges::lower_bound(ids, id);
-            const bool listed = found != ids.end() && *found == id;
-            waiters[index].awaited.push_back(listed ? static_cast<std::size_t>(found - ids.begin())
-                                                    : ids.size());
+    const auto is_stuck = [&graph](std::uint64_t id) { return graph[id].needed != 0; };
+    std::vector<std::uint64_t> moving;
+    for (const auto& [id, vertex] : graph) {
+        if (!is_stuck(id)) moving.push_back(id);
+    }
+    for (std::size_t at = 0; at != moving.size(); ++at) {
+        for (const std::uint64_t waiter : graph[moving[at]].waiters) {
+            if (is_stuck(waiter) && --graph[waiter].needed == 0) moving.push_back(waiter);
         }
     }
 
-    const WaitGraph graph(std::move(waiters));
-    Deadlocks deadlocks;
-    for (std::size_t index = 0; index != ids.size(); ++index) {
-        if (graph.is_deadlocked(index)) deadlocks.stuck.push_back(ids[index]);
+    Deadlocks found;
+    for (const auto& [first, vertex] : graph) {
+        if (!is_stuck(first)) continue;
+        found.stuck.push_back(first);
+        std::vector<std::uint64_t> path;
+        std::uint64_t id = first;
+        for (; !std::exchange(graph[id].is_seen, true);
+             id = *std::ranges::find_if(graph[id].awaited, is_stuck))
+            path.push_back(id);
+        if (const auto start = std::ranges::find(path, id); start != path.end())
+            found.cycles.emplace_back(start, path.end());
     }
-    for (const std::vector<std::size_t>& cycle : graph.cycles()) {
-        std::vector<std::uint64_t>& members = deadlocks.cycles.emplace_back();
-        for (const std::size_t index : cycle) members.push_back(ids[index]);
-    }
-    return deadlocks;
+    return found;
 }
 
 }  // namespace detail

@@ -1,9 +1,8 @@
-#include "base/overflow.hpp"
+#include "base/outside.hpp"
 
 #include "core/core.hpp"
 #include "fiber/shared_stacks.hpp"
 
-#include <array>
 #include <charconv>
 
 namespace weft::detail {

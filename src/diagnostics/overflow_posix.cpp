@@ -1,6 +1,6 @@
 // Catches a stack overflow in a signal handler.
 
-#include "base/overflow.hpp"
+#include "base/outside.hpp"
 #include "fiber/context.hpp"
 #include "fiber/memory.hpp"
 

@@ -1,6 +1,6 @@
 // Emscripten's check of the stack pointer finds an overflow, so there is no handler to install.
 
-#include "base/overflow.hpp"
+#include "base/outside.hpp"
 #include "fiber/jump.hpp"
 
 #include <weft/diagnostics.hpp>

@@ -1,9 +1,8 @@
 // Catches a stack overflow in a vectored exception handler. It runs on the overflowing stack, in the room
 // that memory_windows.cpp leaves for that.
 
-#include "base/overflow.hpp"
+#include "base/outside.hpp"
 
-#include <weft/detail/compiler.hpp>
 #include <weft/diagnostics.hpp>
 
 #include <windows.h>
@@ -26,10 +25,7 @@ LONG CALLBACK on_exception(EXCEPTION_POINTERS* exception) {
     return EXCEPTION_CONTINUE_SEARCH;
 }
 
-struct Handler {
-    Handler() = default;
-    Handler(const Handler&) = delete;
-    Handler& operator=(const Handler&) = delete;
+struct Handler : detail::Pinned {
     ~Handler() {  // This code may be in a plug-in that is being unloaded.
         if (handle != nullptr) RemoveVectoredExceptionHandler(handle);
     }

@@ -13,6 +13,9 @@
 #else
 #include <dlfcn.h>
 #endif
+#ifdef __ELF__
+#include <link.h>
+#endif
 #ifdef _MSC_VER
 #include <dbghelp.h>
 #else
@@ -23,7 +26,6 @@
 #include <array>
 #include <charconv>
 #include <cstdlib>
-#include <memory>
 
 namespace weft::detail {
 namespace {
@@ -147,8 +149,7 @@ std::string module_and_offset(std::uintptr_t address) {
     if (dladdr(reinterpret_cast<void*>(address), &info) != 0 && info.dli_fname != nullptr) {
         text.assign(info.dli_fname) += '+';
 #ifdef __ELF__
-        address -=
-            load_bias_at(reinterpret_cast<const void*>(address));  // 0 unless it is position-independent
+        address -= describe_library_at(reinterpret_cast<const void*>(address)).dlpi_addr;
 #else
         address -= reinterpret_cast<std::uintptr_t>(info.dli_fbase);
 #endif

@@ -2,9 +2,7 @@
 
 #include <weft/diagnostics.hpp>
 
-#include <string_view>
 #include <unordered_map>
-#include <vector>
 
 namespace weft::detail {
 

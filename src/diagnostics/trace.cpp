@@ -1,9 +1,7 @@
 // Records frames, phases and run slices, and writes them in Chrome's trace event format.
 
-#include "core/core.hpp"
 #include "diagnostics/describe.hpp"
 
-#include <chrono>
 #include <deque>
 #include <ostream>
 #include <unordered_map>
@@ -47,12 +45,10 @@ std::string to_json(const Interval& span) {
 }
 
 // A span is filed whole, when it ends, so dropping the oldest never leaves half of one.
-class Recorder final : public Observer {
+class Recorder final : public Observer, Pinned {
 public:
     Recorder(Core& scheduler, std::size_t max_events)
         : core_(scheduler), max_events_(max_events), key_as_observer_(scheduler.observers.add(*this)) {}
-    Recorder(const Recorder&) = delete;
-    Recorder& operator=(const Recorder&) = delete;
     ~Recorder() override { detach(); }
 
     void detach() noexcept { core_.observers.remove(key_as_observer_); }

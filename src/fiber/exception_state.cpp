@@ -22,10 +22,8 @@ void require_same_runtime(int (*count_uncaught)() noexcept) noexcept {
     if (after != before) return;
     fatal(
         "a coroutine or a generator was made by a library that has its own copy of the C++ runtime, so "
-        "scripts "
-        "would get each other's exceptions. Link it and weft to one shared runtime (no -static-libstdc++), "
-        "or "
-        "link a copy of weft into it.");
+        "scripts would get each other's exceptions. Link it and weft to one shared runtime (no "
+        "-static-libstdc++), or link a copy of weft into it.");
 }
 
 }  // namespace weft::detail

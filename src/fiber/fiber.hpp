@@ -3,11 +3,6 @@
 #include "fiber/context.hpp"
 #include "fiber/stack_pool.hpp"
 
-#include <weft/detail/function_ref.hpp>
-#include <weft/errors.hpp>
-
-#include <exception>
-
 namespace weft::detail {
 
 // A function that runs on a stack of its own. Coroutines and generators are both made of one.

@@ -1,6 +1,5 @@
 #include "fiber/memory.hpp"
 
-#include <weft/detail/compiler.hpp>
 #include <weft/errors.hpp>
 
 #include <fcntl.h>
@@ -15,7 +14,6 @@
 #include <charconv>
 #include <cstdlib>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <system_error>
 

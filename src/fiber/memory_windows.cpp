@@ -7,7 +7,6 @@
 #include <psapi.h>
 
 #include <algorithm>
-#include <string>
 #include <system_error>
 
 namespace weft::detail::memory {

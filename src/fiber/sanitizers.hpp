@@ -1,9 +1,9 @@
 #pragma once
 
 #include <weft/detail/compiler.hpp>
+#include <weft/detail/pinned.hpp>
 #include <weft/detail/transfer.hpp>
 
-#include <cstddef>
 #include <cstdint>
 
 // Tells the sanitizers and Valgrind about stacks and switches. The sanitizers' entry points are weak
@@ -55,11 +55,9 @@ void inner_block_made(const void* block, std::size_t size) noexcept;
 void inner_block_freed(const void* block) noexcept;
 
 // While it lives, Valgrind lets this thread read the dead part of a stack.
-class Unchecked {
+class Unchecked : Pinned {
 public:
     Unchecked() noexcept;
-    Unchecked(const Unchecked&) = delete;
-    Unchecked& operator=(const Unchecked&) = delete;
     ~Unchecked();
 };
 

@@ -1,12 +1,9 @@
 #include "fiber/shared_stacks.hpp"
 
-#include "fiber/stack_pool.hpp"
-
 #include <weft/detail/process.hpp>
 
 #include <algorithm>
 #include <cstdlib>
-#include <new>
 
 namespace weft::detail::shared_stacks {
 namespace {

@@ -3,8 +3,6 @@
 #include "fiber/context.hpp"
 #include "fiber/stack_pool.hpp"
 
-#include <vector>
-
 // The stacks of generators. They come from the pools of the process, or of a scheduler that uses the game's
 // memory. One lock guards all of those, so any thread may call these.
 namespace weft::detail::shared_stacks {

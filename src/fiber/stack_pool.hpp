@@ -4,7 +4,6 @@
 
 #include <weft/detail/memory.hpp>
 
-#include <cstddef>
 #include <cstdint>
 #include <list>
 
@@ -50,14 +49,12 @@ struct StackSource {
 };
 
 // Guarded, lazily committed stacks of one size.
-class StackPool {
+class StackPool : Pinned {
 public:
     static constexpr std::size_t largest_size = std::size_t{1} << 30;
 
     // Throws std::invalid_argument below a page, and LimitError above largest_size.
     explicit StackPool(std::size_t requested_size, StackSource source = {});
-    StackPool(const StackPool&) = delete;
-    StackPool& operator=(const StackPool&) = delete;
     ~StackPool();
 
     [[nodiscard]] std::size_t requested_size() const noexcept { return requested_size_; }
@@ -125,9 +122,8 @@ private:
     std::size_t size_;
     std::size_t stride_;
     std::size_t per_chunk_;
-    std::list<StackChunk, Allocator<StackChunk>>
-        chunks_;                 // one whose mapping is gone stays, to be mapped again
-    Vector<StackChunk*> roomy_;  // those with a cold stack
+    std::list<StackChunk, Allocator<StackChunk>> chunks_;  // Unmapped ones stay, for use again.
+    Vector<StackChunk*> roomy_;                            // those with a cold stack
     std::size_t reserved_ = 0;
     std::size_t surplus_ = 0;
     std::size_t scrubbed_ = 0;  // The first so many free stacks have lost their deep pages.

@@ -2,8 +2,6 @@
 
 #include "fiber/context.hpp"
 
-#include <cstdint>
-
 namespace weft::detail {
 
 // Room for return addresses, which are added innermost first for as long as they fit.

@@ -5,8 +5,6 @@
 
 #include <weft/generator.hpp>
 
-#include <optional>
-
 namespace weft::detail {
 
 // All of a generator, of which its header sees only the first part.

@@ -1,4 +1,3 @@
-#include "core/live_stacks.hpp"
 
 #include "generator/generation.hpp"
 

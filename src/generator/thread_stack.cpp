@@ -1,6 +1,5 @@
 // It is here since the thread may have left its stack for a generator's.
 
-#include "core/current.hpp"
 #include "generator/generation.hpp"
 
 #include <weft/thread_stack.hpp>
@@ -17,11 +16,7 @@ struct StackCall : Context {
 [[noreturn]] WEFT_FIBER_ENTRY void run_call(RawTransfer transfer) noexcept {
     Fiber::arrive(transfer);
     auto& call = static_cast<StackCall&>(*static_cast<Context*>(from_raw(transfer).place));
-    try {
-        (*call.function)();
-    } catch (...) {
-        call.error = std::current_exception();
-    }
+    call.error = thrown_by(*call.function);
     careful_exit(call.fiber->context, call);
 }
 

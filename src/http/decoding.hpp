@@ -5,21 +5,15 @@
 
 #include "http/request.hpp"
 
-#include <functional>
-#include <memory>
-
 namespace weft::detail::http {
 
 // The value for Accept-Encoding.
 const char* decodable_encodings() noexcept;
 
-class Decoder {
+class Decoder : Pinned {
 public:
     using Sink = std::function<void(std::string_view)>;
 
-    Decoder() = default;
-    Decoder(const Decoder&) = delete;
-    Decoder& operator=(const Decoder&) = delete;
     virtual ~Decoder() = default;
 
     // Throws Failure if the data is not what it claims to be.

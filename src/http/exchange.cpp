@@ -2,10 +2,6 @@
 
 #include "http/file.hpp"
 
-#include <weft/version.hpp>
-
-#include <limits>
-
 namespace weft::detail::http {
 namespace {
 

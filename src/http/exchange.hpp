@@ -8,12 +8,10 @@
 namespace weft::detail::http {
 
 // One HTTP request and its response: an easy handle, on a multi handle for as long as this lives.
-class Exchange {
+class Exchange : Pinned {
 public:
     // Throws Failure.
     Exchange(Transfer& transfer, CURLM* multi);
-    Exchange(const Exchange&) = delete;
-    Exchange& operator=(const Exchange&) = delete;
     ~Exchange();
 
     // Tells each exchange on `multi` that has ended how it did.

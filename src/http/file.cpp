@@ -1,7 +1,6 @@
 #include "http/file.hpp"
 
 #include <cerrno>
-#include <filesystem>
 #include <fstream>
 
 namespace weft::detail::http {

@@ -6,10 +6,8 @@
 
 #include <weft/detail/process.hpp>
 
-#include <algorithm>
 #include <csignal>
 #include <list>
-#include <mutex>
 
 namespace weft::detail::http {
 namespace {
@@ -225,7 +223,7 @@ void free_name_lookups(CURLM* multi) noexcept {
     set(multi, quick_exit, 1L);
 }
 
-class Network {
+class Network : Pinned {
 public:
     Network() {
         std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi(curl_multi_init(), curl_multi_cleanup);
@@ -239,8 +237,6 @@ public:
         thread_.emplace([this, handle = multi.get()] { Loop(mailbox, handle).run(); });
         mailbox.multi = multi.release();
     }
-    Network(const Network&) = delete;
-    Network& operator=(const Network&) = delete;
     // Only for one that lost the race to be the first, and has had no transfers.
     ~Network() {
         close();

@@ -2,8 +2,6 @@
 
 #include <weft/www.hpp>
 
-#include <stdexcept>
-
 namespace weft::detail::http {
 
 // Ends a transfer. Its message becomes WWW::error().

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/detail/pinned.hpp>
+
 #include <chrono>
 #include <future>
 #include <thread>
@@ -7,7 +9,7 @@
 namespace weft::detail::http {
 
 // A thread that may be stuck in a system call, on a dead network drive for one, and so can be left behind.
-class Thread {
+class Thread : Pinned {
 public:
     template <class F>
     explicit Thread(F function) {
@@ -18,8 +20,6 @@ public:
             ending.set_value();
         });
     }
-    Thread(const Thread&) = delete;
-    Thread& operator=(const Thread&) = delete;
     ~Thread() { has_ended() ? thread_.join() : thread_.detach(); }
 
     [[nodiscard]] bool has_ended() const { return wait_until({}); }

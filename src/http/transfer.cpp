@@ -1,6 +1,5 @@
 #include "http/transfer.hpp"
 
-#include <algorithm>
 #include <cstdio>
 
 namespace weft::detail::http {

@@ -1,4 +1,3 @@
-#include <weft/www.hpp>
 
 #include "http/network.hpp"
 
@@ -8,11 +7,9 @@ namespace weft {
 namespace detail {
 
 // What the handles share. The transfer does not hold it, so its end is that of the last handle.
-class WWWState {
+class WWWState : Pinned {
 public:
     explicit WWWState(AsyncOperation<http::Response> made) noexcept : operation(std::move(made)) {}
-    WWWState(const WWWState&) = delete;
-    WWWState& operator=(const WWWState&) = delete;
     ~WWWState() {
         if (outlives_handles && !operation.is_done()) return;
         try {
@@ -119,10 +116,10 @@ std::optional<std::string> WWW::header(std::string_view name) const {
     return found != nullptr ? std::optional(found->value) : std::nullopt;
 }
 
-detail::WWWWait WWW::as_wait() const noexcept {
-    if (state_ == nullptr) return detail::WWWWait(AsyncOperation<>());
+detail::OperationWait WWW::as_wait() const noexcept {
+    if (state_ == nullptr) return detail::OperationWait(nullptr);
     state_->outlives_handles = false;
-    return detail::WWWWait(state_->operation);
+    return state_->operation.described_as("a WWW");
 }
 
 }  // namespace weft

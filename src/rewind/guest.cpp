@@ -1,8 +1,7 @@
 // The library's side of each call from the host.
 
-#include "base/overflow.hpp"
+#include "base/outside.hpp"
 #include "core/core.hpp"
-#include "core/live_stacks.hpp"
 #include "rewind/destructors.hpp"
 #include "rewind/seal/seal.hpp"
 
@@ -65,8 +64,8 @@ ErrorKind open_game(const Host& given) noexcept {
     return attempt(Doing::Playing, [] {
         if (!host->data.empty() && !game.takes_data) {
             throw UsageError(
-                "weft: a Simulation was given data, but its game has no constructor from a Scheduler& "
-                "and a std::span<const std::byte>.");
+                "weft: a Simulation was given data, but its game has no constructor from a Scheduler& and a "
+                "std::span<const std::byte>.");
         }
         SchedulerOptions options = game.options();
         options.on_error = [own = std::move(options.on_error)](const ErrorReport& report) {
@@ -183,8 +182,8 @@ void emit(TypeTag type, const void* effect) {
     if (failure == ErrorKind::Limit) throw std::bad_alloc();
     if (failure == ErrorKind::Usage) {
         throw UsageError(
-            "weft: emit() was given an Effect that points into what rewinds, which will have changed "
-            "when the host reads it. Give it a number, a std::array or a string literal.");
+            "weft: emit() was given an Effect that points into what rewinds, which will have changed when "
+            "the host reads it. Give it a number, a std::array or a string literal.");
     }
 }
 

@@ -1,7 +1,7 @@
 #include "rewind/library.hpp"
 
 #include "base/libraries.hpp"
-#include "base/overflow.hpp"
+#include "base/outside.hpp"
 #include "core/current.hpp"
 
 #include <boost/core/demangle.hpp>
@@ -10,8 +10,6 @@
 #include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#include <algorithm>
 
 extern "C" {
 WEFT_USED weft::detail::rewind::DebugLink weft_debug_simulations;
@@ -65,8 +63,8 @@ void check_needed_libraries(const std::filesystem::path& path, const link_map& m
         const std::string name = reinterpret_cast<const char*>(names + entry->d_un.d_val);
         if (std::ranges::none_of(harmless, [&](std::string_view start) { return name.starts_with(start); })) {
             refuse(path, "it needs " + name +
-                             ", whose state would not rewind. Link that statically or, for a "
-                             "sanitizer, build the simulation unsealed");
+                             ", whose state would not rewind. Link that statically or, for a sanitizer, "
+                             "build the simulation unsealed");
         }
     }
 }

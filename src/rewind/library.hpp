@@ -5,7 +5,6 @@
 #include <cfenv>
 #include <clocale>
 #include <filesystem>
-#include <span>
 #include <vector>
 
 namespace weft::detail::rewind {
@@ -18,11 +17,9 @@ struct DebugLink {
 
 // While one lives, the thread is as a simulation expects it on every machine: its locale is "C", and its
 // floating-point modes are the default.
-class SimulationModes {
+class SimulationModes : Pinned {
 public:
     explicit SimulationModes(const Guest* guest) noexcept;
-    SimulationModes(const SimulationModes&) = delete;
-    SimulationModes& operator=(const SimulationModes&) = delete;
     ~SimulationModes();
 
 private:
@@ -32,12 +29,10 @@ private:
 };
 
 // A simulation's library, loaded apart from any other use of the same file.
-class LoadedLibrary {
+class LoadedLibrary : Pinned {
 public:
     // Throws UsageError unless it is a simulation of these types.
     LoadedLibrary(const std::filesystem::path& path, const Types& types);
-    LoadedLibrary(const LoadedLibrary&) = delete;
-    LoadedLibrary& operator=(const LoadedLibrary&) = delete;
     ~LoadedLibrary() { unload(); }
 
     [[nodiscard]] const Guest& guest() const noexcept { return *guest_; }

@@ -111,6 +111,23 @@ void Outbox::make_room_for_news(std::size_t size) {
     if (news.size() + size > news.capacity()) news.reserve(2 * (news.size() + size));
 }
 
+// Marks the first equal effect of that frame as a Repeat, or gives false. It moves `unmatched`, a part of
+// spare_, past those that no later call can want, so that effects which come in the same order take linear
+// time.
+bool Outbox::mark_repeat(Span& unmatched, std::uint64_t frame, Span effect) {
+    for (Span rest = unmatched; !rest.empty() && load<Record>(rest.data()).frame <= frame;) {
+        std::byte* place = spare_.data() + (rest.data() - spare_.data());
+        const auto [record, bytes] = Record::take(rest);
+        if (record.frame < frame || record.kind == Kind::Repeat) {
+            if (place == unmatched.data()) unmatched = rest;
+        } else if (same_effect_(effect.data(), bytes.data())) {
+            const Record repeat{frame, Kind::Repeat, record.size};
+            return std::memcpy(place, &repeat, sizeof(repeat)), true;
+        }
+    }
+    return false;
+}
+
 // Frames after `last_frame` have yet to be played again, so what was predicted of them stands.
 void Outbox::compare_with_predicted(const Position& now, std::uint64_t last_frame) {
     Span all_played = now.pending;
@@ -119,40 +136,19 @@ void Outbox::compare_with_predicted(const Position& now, std::uint64_t last_fram
     Span before = take_frames(later, last_frame);
     make_room_for_news(played.size() + before.size());
     spare_.clear();
-    spare_.reserve(played.size() + later.size());
-    is_repeat_.reserve(played.size() / sizeof(Record));  // Nothing below allocates.
-
-    while (!played.empty() || !before.empty()) {
-        const auto first_frame = [](Span records) {
-            return records.empty() ? ~std::uint64_t{0} : load<Record>(records.data()).frame;
-        };
-        const std::uint64_t frame = std::min(first_frame(played), first_frame(before));
-        Span fresh = take_frames(played, frame);
-        is_repeat_.assign(fresh.size() / sizeof(Record), false);
-        Span unmatched = fresh;
-        std::size_t matched = 0;
-        for (Span old = take_frames(before, frame); !old.empty();) {
-            const Span effect = Record::take(old).second;
-            bool is_found = false;
-            std::size_t index = matched;
-            for (Span rest = unmatched; !rest.empty() && !is_found; ++index) {
-                const auto [record, bytes] = Record::take(rest);
-                is_found = record.kind == Kind::Effect && !is_repeat_[index] &&
-                           same_effect_(effect.data(), bytes.data());
-                if (is_found) is_repeat_[index] = true;
-            }
-            if (!is_found) Record::add(news_.records, frame, Kind::Cancelled, {effect});
-            for (; !unmatched.empty() &&
-                   (is_repeat_[matched] || load<Record>(unmatched.data()).kind != Kind::Effect);
-                 ++matched)
-                Record::take(unmatched);
-        }
-        for (std::size_t index = 0; !fresh.empty(); ++index) {
-            const auto [record, bytes] = Record::take(fresh);
-            if (record.kind != Kind::Effect) continue;
-            Record::add(spare_, frame, Kind::Effect, {bytes});
-            if (!is_repeat_[index]) Record::add(news_.records, frame, Kind::Effect, {bytes});
-        }
+    spare_.reserve(played.size() + later.size());  // Nothing below allocates.
+    while (!played.empty()) {
+        const auto [record, bytes] = Record::take(played);
+        if (record.kind == Kind::Effect) Record::add(spare_, record.frame, Kind::Effect, {bytes});
+    }
+    for (Span unmatched = spare_; !before.empty();) {
+        const auto [record, bytes] = Record::take(before);
+        if (!mark_repeat(unmatched, record.frame, bytes))
+            Record::add(news_.records, record.frame, Kind::Cancelled, {bytes});
+    }
+    for (Span rest = spare_; !rest.empty();) {
+        const auto [record, bytes] = Record::take(rest);
+        if (record.kind == Kind::Effect) Record::add(news_.records, record.frame, Kind::Effect, {bytes});
     }
     append(spare_, later);
     predicted_.swap(spare_);

@@ -16,7 +16,8 @@ struct Record {
         Effect,
         Error,      // a line, and then four texts that end in zeros
         End,        // the last of its frame: the history up to there
-        Cancelled,  // an effect
+        Cancelled,  // an effect that was predicted, and not repeated
+        Repeat,     // an effect that was predicted, and repeated
     };
 
     // Takes the first record off `records`, and gives its bytes.
@@ -57,6 +58,7 @@ private:
 
     void settle(Position& now, std::uint64_t frame);
     void compare_with_predicted(const Position& now, std::uint64_t last_frame);
+    bool mark_repeat(Span& unmatched, std::uint64_t frame, Span effect);
     void make_room_for_news(std::size_t size);
 
     Same same_effect_;
@@ -67,7 +69,6 @@ private:
     Queue news_;       // for predict()
     Bytes predicted_;  // the effects of unconfirmed frames that are, or have been, in `news_`
     Bytes spare_;
-    std::vector<bool> is_repeat_;
     bool has_predicted_ = false;
 };
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <utility>
 
 namespace weft::detail::rewind {
 namespace {
@@ -165,8 +164,8 @@ std::span<std::byte> World::comparable_view() {
     clear_padding(&Types::view, made);
     if (points_inside(types.view, made)) {
         throw UsageError(
-            "weft: this simulation's View points into it, so two copies cannot be compared by that. "
-            "Give the game a `std::uint64_t checksum() const`.");
+            "weft: this simulation's View points into it, so two copies cannot be compared by that. Give the "
+            "game a `std::uint64_t checksum() const`.");
     }
     drop_addresses(types.view, {made, types.view.size});
     return {made, types.view.size};

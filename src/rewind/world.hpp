@@ -3,16 +3,12 @@
 #include "rewind/library.hpp"
 #include "rewind/outbox.hpp"
 
-#include <optional>
-
 namespace weft::detail::rewind {
 
 // The host's side of one simulation: it plays it, and copies it to and from checkpoints.
 class World {
 public:
     World(const std::filesystem::path& library, const HostTypes& its_types, SimulationOptions options);
-    World(const World&) = delete;
-    World& operator=(const World&) = delete;
     ~World();
 
     // Another of the same game, at frame 0.

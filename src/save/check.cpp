@@ -1,4 +1,3 @@
-#include "save/record/losses.hpp"
 #include "save/record/saves.hpp"
 #include "save/record/walker.hpp"
 #include "save/replay/refusal.hpp"
@@ -72,8 +71,6 @@ public:
         started_ = game.start(world_.get(), scheduler_, owner_, saves_);
         pass_errors_on();
     }
-    Play(const Play&) = delete;
-    Play& operator=(const Play&) = delete;
     // The scripts may use the game's members as they unwind.
     ~Play() { scheduler_.stop_all_coroutines(); }
 
@@ -182,18 +179,15 @@ std::string place_of(const Moment& moment) {
            in_steps(moment.positions);
 }
 
-std::map<std::string, std::string> split_either(const std::string& text) {
-    if (text.find('"' + std::string(game_format_name) + '"') == std::string::npos) return {{"", text}};
-    const auto parts = split_game(text);
-    return {parts.begin(), parts.end()};
-}
-
 class Check {
 public:
     Check(const void* world, const CheckedGame& game, const SaveCheckOptions& options)
         : game_(game), options_(options) {
         start_.world = game.copy(world);
-        if (!options.from.empty()) start_.saves = split_either(options.from);
+        if (!options.from.empty()) {
+            const auto parts = split_game(options.from, OneScript::Accept);
+            start_.saves.emplace(parts.begin(), parts.end());
+        }
         Play play(start_, game, options, false);
         passed_at_first_ = play.passed_over();
         for (std::size_t last_frame = options.most_frames;; play.advance()) {
@@ -259,8 +253,7 @@ private:
             if (!passed.empty()) {
                 return "passes over step '" + passed.front() +
                        "' when it is loaded. The script has come to it by another way than before: put the "
-                       "condition "
-                       "that leads there in remember().";
+                       "condition that leads there in remember().";
             }
             differs = first_difference(play, saved);
         } catch (const std::exception& error) {
@@ -278,13 +271,11 @@ private:
     [[nodiscard]] std::string find_cause(std::size_t saved, bool is_at_once) const {
         if (!plays_the_same(start_, 0, false)) {
             return "It does not play the same twice even with no save: it goes by something that is not in "
-                   "the world, "
-                   "such as a global, a random number or real time.";
+                   "the world, such as a global, a random number or real time.";
         }
         if (!options_.saves_clocks && plays_the_same(played_[saved], saved, true)) {
             return "It goes by the scheduler's clocks, or by fixed steps. Save Scheduler::clocks() with the "
-                   "world, "
-                   "and set saves_clocks.";
+                   "world, and set saves_clocks.";
         }
         const Setting& wanted = played_[saved].setting;
         const Setting loaded = Play(played_[saved], game_, options_, options_.saves_clocks).setting();
@@ -301,13 +292,11 @@ private:
                    "not wait." +
                    (wait.empty() ? wait : " Also: " + wait);
         }
-        return !wait.empty()
-                   ? wait
-                   : "The script goes by something that is not saved: a condition on the world "
-                     "needs remember(), "
-                     "a local that a step changes must be that step's value, and what a finished step has "
-                     "done to an "
-                     "Event, a Channel or a child belongs in the world, as the items() of a channel do.";
+        return !wait.empty() ? wait
+                             : "The script goes by something that is not saved: a condition on the world "
+                               "needs remember(), a local that a step changes must be that step's value, and "
+                               "what a finished step has done to an Event, a Channel or a child belongs in "
+                               "the world, as the items() of a channel do.";
     }
 
     const CheckedGame& game_;

@@ -1,13 +1,10 @@
-#include <weft/async.hpp>
 
 #include "sync/operation.hpp"
 
-#include <weft/detail/process.hpp>
 #include <weft/scheduler.hpp>
 
 #include <algorithm>
 #include <deque>
-#include <thread>
 
 namespace weft::detail {
 namespace {
@@ -17,10 +14,6 @@ using SharedJob = SharedAcrossThreads<Job>;
 // Threads are added as they are needed, up to a bound.
 class WorkerPool {
 public:
-    WorkerPool() = default;
-    WorkerPool(const WorkerPool&) = delete;
-    WorkerPool& operator=(const WorkerPool&) = delete;
-
     // At exit, all work is asked to stop, and waited for. What has not begun is dropped, unless it is
     // detached.
     void close() {
@@ -131,16 +124,11 @@ void Job::run() noexcept {
     Operation& operation = promise_.state();
     if (!operation.begin_work()) return;
     std::shared_ptr<void> value;
-    std::exception_ptr error;
     at_thread_exit([]() noexcept {
         if (jobs_on_this_thread() != 0) note_exit_from_worker();
     });
     ++jobs_on_this_thread();
-    try {
-        value = call(promise_);
-    } catch (...) {
-        error = std::current_exception();
-    }
+    std::exception_ptr error = thrown_by([&] { value = call(promise_); });
     --jobs_on_this_thread();
     operation.complete(std::move(value), std::move(error));
 }

@@ -1,6 +1,4 @@
-#include <weft/channel.hpp>
 #include <weft/detail/escort.hpp>
-#include <weft/lowlevel.hpp>
 #include <weft/signal.hpp>
 
 #include <algorithm>
@@ -172,8 +170,8 @@ std::size_t checked_capacity(std::size_t capacity) {
 void report_too_many_unread(ErrorSink listener) noexcept {
     try {
         throw LimitError(
-            "weft: a listener of a Signal has 1000000 values unread, and further ones are dropped. "
-            "Read them, destroy the Subscription, or keep only the latest with subscribe(capacity).");
+            "weft: a listener of a Signal has 1000000 values unread, and further ones are dropped. Read "
+            "them, destroy the Subscription, or keep only the latest with subscribe(capacity).");
     } catch (...) {
         (listener ? listener : ErrorSink::current()).report("a Signal", std::current_exception());
     }

@@ -3,7 +3,6 @@
 #include <weft/detail/process.hpp>
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 #include <vector>
 
@@ -21,8 +20,6 @@ std::atomic<bool> has_notes{false};
 class Notes {
 public:
     Notes() = default;
-    Notes(const Notes&) = delete;
-    Notes& operator=(const Notes&) = delete;
     ~Notes() { has_notes.store(!all_.empty(), std::memory_order_relaxed); }
 
     Note* find(Site site) noexcept {

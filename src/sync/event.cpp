@@ -1,19 +1,6 @@
 #include <weft/sync.hpp>
 
-#include <string>
-#include <utility>
-
 namespace weft {
-
-std::exception_ptr detail::abandoned_error(const char* what) noexcept {
-    try {
-        throw WaitAbandoned(std::string("weft: ") + what +
-                            " was destroyed while a coroutine waited on it. Catch weft::WaitAbandoned, or "
-                            "stop the waiter first.");
-    } catch (...) {
-        return std::current_exception();
-    }
-}
 
 Event::Event(Event&& other) noexcept : set_(other.set_) { waiters_.take_all(other.waiters_); }
 

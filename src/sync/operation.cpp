@@ -2,10 +2,6 @@
 
 #include <weft/when_each.hpp>
 
-#include <weft/detail/process.hpp>
-#include <weft/guards.hpp>
-#include <weft/waits.hpp>
-
 #include <algorithm>
 #include <cmath>
 
@@ -14,14 +10,9 @@ namespace {
 
 constexpr const char* source = "an asynchronous operation";
 
-// Gives std::bad_alloc if it must.
 template <class E>
 std::exception_ptr make_error(const char* message) noexcept {
-    try {
-        throw E(message);
-    } catch (...) {
-        return std::current_exception();
-    }
+    return thrown_by([message] { throw E(message); });
 }
 
 bool is_cancellation(const std::exception_ptr& error) noexcept {
@@ -160,11 +151,8 @@ bool Operation::cancel() {
 }
 
 void Operation::cancel_and_report() noexcept {
-    try {
-        cancel();
-    } catch (...) {
-        ErrorSink::current().report("an on_cancel() callback", std::current_exception());
-    }
+    if (const std::exception_ptr error = thrown_by([this] { cancel(); }))
+        ErrorSink::current().report("an on_cancel() callback", error);
 }
 
 void Operation::on_cancel(std::function<void()> callback) {

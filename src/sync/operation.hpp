@@ -2,11 +2,8 @@
 
 #include <weft/async.hpp>
 #include <weft/detail/process.hpp>
-#include <weft/lowlevel.hpp>
 
-#include <atomic>
 #include <condition_variable>
-#include <mutex>
 #include <thread>
 
 namespace weft::detail {

@@ -81,10 +81,9 @@ decltype(auto) wait_of_arm(A& thing) {
         static_assert(!std::is_arithmetic_v<A>,
                       "weft: a bare number could mean frames or seconds here. Write WaitForFrames{n} or "
                       "WaitForSeconds<>(s).");
-        static_assert(
-            SingleWait<A>,
-            "weft: when_all, race and with_timeout take what yield_ takes, and functions. For a race that "
-            "receives from a channel, use first_of.");
+        static_assert(SingleWait<A>,
+                      "weft: when_all, race and with_timeout take what yield_ takes, and functions. For a "
+                      "race that receives from a channel, use first_of.");
         return to_wait(thing);
     }
 }

@@ -4,6 +4,7 @@
 // so no exception crosses, and nothing that owns memory.
 
 #include <weft/detail/function_ref.hpp>
+#include <weft/detail/pinned.hpp>
 #include <weft/detail/plain_bytes.hpp>
 #include <weft/version.hpp>
 
@@ -27,10 +28,9 @@ struct Types {
 
 template <class T>
 TypeMark mark_of() noexcept {
-    static_assert(
-        std::is_trivially_copyable_v<T>,
-        "weft: a simulation's Input, Effect and View must be trivially copyable, since each side has "
-        "a heap of its own. Use std::array in place of a string or a vector.");
+    static_assert(std::is_trivially_copyable_v<T>,
+                  "weft: a simulation's Input, Effect and View must be trivially copyable, since each side "
+                  "has a heap of its own. Use std::array in place of a string or a vector.");
 #ifdef __cpp_rtti
     const char* name = typeid(T).name();
 #else

@@ -30,7 +30,7 @@ struct Ear : Link<InListener>, Link<InSource> {
     std::uint64_t* emits = nullptr;  // Its scheduler numbers them from 1.
     std::uint64_t oldest = 0;        // the number of its first unread value, or 0
     std::uint64_t last_read = 0;     // the same for the last that was read
-    std::uint8_t size_class = 0;     // of its memory
+    std::uint32_t size = 0;          // of the derived type
     bool is_parked = false;
     bool is_kept = false;  // It stays open over a suspension that weft makes, as for closing a scope.
     bool source_is_gone = false;
@@ -63,11 +63,9 @@ private:
 };
 
 // A wait for a signal. It is a Waitable.
-class Hearing {
+class Hearing : Pinned {
 public:
     Hearing(const SignalSource& source, const EarKind& kind) noexcept;
-    Hearing(const Hearing&) = delete;
-    Hearing& operator=(const Hearing&) = delete;
     ~Hearing();
 
     bool ready() noexcept { return has_ended_wait_ = has_value(); }

@@ -2,6 +2,8 @@
 
 // How what belongs to a scheduler comes from its SchedulerOptions::memory.
 
+#include <weft/detail/pinned.hpp>
+
 #include <cstddef>
 #include <memory>
 #include <memory_resource>

@@ -23,8 +23,6 @@ public:
 
     Permits(std::ptrdiff_t count, const char* name, Of what) noexcept
         : count_(count), name_(name), what_(what) {}
-    Permits(const Permits&) = delete;
-    Permits& operator=(const Permits&) = delete;
     ~Permits();
 
     [[nodiscard]] std::ptrdiff_t count() const noexcept { return count_; }
@@ -90,8 +88,6 @@ public:
     ~Claim() {
         if (state_ != State::Idle) give_back();
     }
-    Claim(const Claim&) = delete;
-    Claim& operator=(const Claim&) = delete;
 
     // Takes the first place in the queue, ahead of parking.
     void jump_queue() noexcept;

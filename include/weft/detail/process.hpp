@@ -2,6 +2,8 @@
 
 // What keeps state that is shared by the whole process safe across fork(), exit() and unloading.
 
+#include <weft/detail/pinned.hpp>
+
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -61,7 +63,7 @@ void receive(const void* atomic) noexcept;
 // static's destructor may still ask for it. In the child of a fork(), which has none of those threads, its
 // disown() is called, and a new one is made when it is next asked for.
 template <class T>
-class Service {
+class Service : Pinned {
 public:
     static T& get() {
         static const Service closer;
@@ -73,9 +75,6 @@ public:
 
     // Null if it has not been made.
     static T* find() noexcept { return current_; }
-
-    Service(const Service&) = delete;
-    Service& operator=(const Service&) = delete;
 
 private:
     Service() noexcept {

@@ -108,10 +108,9 @@ concept Savable = holds_throughout<OwnsItsData, T>() && Conversion<T>::exists;
 template <class T>
 constexpr void require_savable() noexcept {
     constexpr bool owns = holds_throughout<OwnsItsData, T>();
-    static_assert(
-        owns,
-        "weft: a step cannot give a view or a pointer, since what it refers to is not saved. Give a "
-        "std::string, a container, or an id.");
+    static_assert(owns,
+                  "weft: a step cannot give a view or a pointer, since what it refers to is not saved. Give "
+                  "a std::string, a container, or an id.");
     if constexpr (owns) {
         static_assert(!Conversion<T>::lacks_json,
                       "weft: to save a type of your own, include <nlohmann/json.hpp>, and give it a "

@@ -65,7 +65,7 @@ enum class TurnEnd : std::uint8_t { Value, Error, Break };
 
 // One turn of one step, for as long as the calling coroutine is in it. Outside Progress::run it is not
 // recorded, and its functions keep nothing.
-class Step {
+class Step : Pinned {
 public:
     enum class Kind : std::uint8_t {
         Wait,    // Loading may pass over it.
@@ -79,8 +79,6 @@ public:
     // The outermost. If the script has been run before, it is replaced with a copy.
     static void run_script(std::shared_ptr<Script>& script, const Body& body, const GameRef& game);
 
-    Step(const Step&) = delete;
-    Step& operator=(const Step&) = delete;
     ~Step();
 
     // Whether it lies in the past, so that its function must not run.
@@ -90,8 +88,6 @@ public:
     [[nodiscard]] bool may_lack_value() const noexcept;
     // Whether it is recorded, and the coroutine has not been stopped since it began.
     [[nodiscard]] bool goes_on() const noexcept;
-    // Whether it was unfinished in the save, and has not waited yet.
-    [[nodiscard]] bool is_resumed() const noexcept { return is_resumed_; }
     // Whether it is a tween that ended with its value taken.
     [[nodiscard]] bool has_saved_false() const noexcept { return saved_value_ == "false"; }
     // Whether a script has sent to this channel while catching up, which may repeat an item from before the
@@ -107,9 +103,6 @@ public:
     [[nodiscard]] std::vector<std::string_view> handed() const;
     // Its state, if it is resumed. Refuses the save if that has none.
     [[nodiscard]] std::optional<std::string_view> resumed_state() const;
-
-    // Calls `each` with every fraction that over() would give.
-    void run_over(ClockId clock, double seconds, FunctionRef<void(double)> each, SourceLocation where);
 
     // The start of a saved tween in the scheduler's array, which writes most of its fractions.
     struct Paced {
@@ -129,6 +122,10 @@ public:
         std::size_t frame_size;
         FunctionRef<void(double, bool is_whole)> write;
     };
+    // Calls `each` with every fraction that over() would give, or only with those that a `tween` leaves to
+    // it.
+    void run_over(ClockId clock, double seconds, FunctionRef<void(double)> each, const Tween* tween,
+                  SourceLocation where);
     // Gives whether it has kept all of its value. Its state is saved as `[]` once it has lost that.
     bool run_tween(ClockId clock, double seconds, const Tween& tween, SourceLocation where);
 
@@ -147,8 +144,6 @@ private:
     void begin(Walker& walker);
     void enter(Walker& walker, Entry& entry);
     void conclude(TurnEnd ending, std::string_view value);
-    void sweep(ClockId clock, double seconds, FunctionRef<void(double)> each, const Tween* tween,
-               SourceLocation where);
 
     // For a script that is catching up. These are in replay/steps.cpp.
     [[nodiscard]] bool is_catching_up() const noexcept;
@@ -195,8 +190,6 @@ public:
     // over. If such a wait is stopped, its item stays in the channel.
     SavedWait(Step& step, WaitRef wait, const Peek* peek = nullptr,
               const FunctionRef<void()>* give_back = nullptr);
-    SavedWait(const SavedWait&) = delete;
-    SavedWait& operator=(const SavedWait&) = delete;
     ~SavedWait();
 
     bool ready();
@@ -225,11 +218,9 @@ private:
 };
 
 // While one lives, the steps of the calling coroutine, and of those that it starts, just run.
-class UnsavedPart {
+class UnsavedPart : Pinned {
 public:
     UnsavedPart() noexcept;
-    UnsavedPart(const UnsavedPart&) = delete;
-    UnsavedPart& operator=(const UnsavedPart&) = delete;
     ~UnsavedPart();
 
 private:

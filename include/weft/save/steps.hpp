@@ -185,7 +185,8 @@ void step_over(std::string_view name, Seconds time, F&& function, Easing easing 
                SourceLocation where = SourceLocation::current()) {
     detail::save::run_step(detail::save::named(name), [&](detail::save::Step& step) {
         step.run_over(
-            Clock::id, time.count, [&](double t) { std::invoke(function, detail::eased(easing, t)); }, where);
+            Clock::id, time.count, [&](double t) { std::invoke(function, detail::eased(easing, t)); },
+            nullptr, where);
     });
 }
 

@@ -18,10 +18,10 @@ void ActiveSkips::request(Task& task) { request(task, !core_.frame.is_open && !c
 
 void ActiveSkips::request(Task& task, bool may_merge) {
     if (task.skip_notes().requested) return;
-    const ResultRef result(*task.result);
+    const Coroutine<> handle = handle_to(&task);
     const CallbackScope scope(core_);
     // An observer may have ended it by now, or asked for the same.
-    if (result.task() == nullptr || task.skip_notes().requested) return;
+    if (handle.is_done() || task.skip_notes().requested) return;
     SkipNotes& notes = task.skip_notes();
     if (requested_.size() == requested_.capacity()) requested_.reserve(2 * requested_.size() + 1);
     notes.requested = true;
@@ -29,7 +29,7 @@ void ActiveSkips::request(Task& task, bool may_merge) {
         skip->members.roots.push_back(notes);
         skip->members.note_change(task);
     } else if (busy_ || !begin(task, may_merge)) {
-        requested_.emplace_back(*task.result);
+        requested_.push_back(handle);
     }
 }
 
@@ -101,8 +101,8 @@ void ActiveSkips::fast_forward_all() noexcept {
         unshared -= given - std::max(left, budget::Effort{0});
     }
 
-    for (const ResultRef& request : std::exchange(requested_, Vector<ResultRef>(core_.heap))) {
-        Task* task = request.task();
+    for (const Coroutine<>& request : std::exchange(requested_, Vector<Coroutine<>>(core_.heap))) {
+        Task* task = task_of(request);
         if (task == nullptr || !task->extras().skip->requested || skip_of(*task) != nullptr) continue;
         try {
             task->skip_notes().requested = false;

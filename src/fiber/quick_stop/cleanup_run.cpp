@@ -1,6 +1,5 @@
 #include "fiber/quick_stop/cleanup_run.hpp"
 
-#include "fiber/exception_state.hpp"
 #include "fiber/quick_stop/frame_cache.hpp"
 
 #ifdef WEFT_QUICK_STOP
@@ -8,7 +7,6 @@
 #endif
 
 #include <cstring>
-#include <new>
 
 namespace weft::detail {
 

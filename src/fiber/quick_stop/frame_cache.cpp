@@ -2,7 +2,6 @@
 
 #include "base/libraries.hpp"
 
-#include <new>
 #include <utility>
 
 namespace weft::detail {

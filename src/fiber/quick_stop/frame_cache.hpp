@@ -7,9 +7,6 @@
 #include "fiber/fiber.hpp"
 #include "fiber/quick_stop/frame_rule.hpp"
 
-#include <array>
-#include <memory>
-
 namespace weft::detail {
 
 // The registers of a frame that is in the middle of a call. Assembly relies on this layout.

@@ -11,8 +11,6 @@
 
 #include <cerrno>
 #include <clocale>
-#include <string_view>
-#include <utility>
 
 namespace weft::detail {
 namespace {

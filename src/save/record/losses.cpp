@@ -1,4 +1,4 @@
-#include "save/record/losses.hpp"
+#include "save/record/saves.hpp"
 
 #include "save/record/walker.hpp"
 #include "save/replay/refusal.hpp"
@@ -27,8 +27,7 @@ Loss loss_in(const Walker& walker, const Script& script) {
     if (!place.node->is_current()) {
         return {true, "A child, which is waiting" + where +
                           ", has outlived the step or the script that started it, so a load loses it. Wait "
-                          "for it there, or give "
-                          "it a Progress of its own"};
+                          "for it there, or give it a Progress of its own"};
     }
     if (standing.has_subscribed_values) {
         return {true, "The script that is waiting" + where +
@@ -36,10 +35,9 @@ Loss loss_in(const Walker& walker, const Script& script) {
                           "world, and save its items()"};
     }
     if (!standing.waits_for_time || (place.node->wait != nullptr && place.node->runner == &walker)) return {};
-    return {false,
-            "The wait" + where +
-                " is not a step, so a load starts it again. Use step(name, wait), step_delay(), step_over(), "
-                "step_tween() or step_with_timeout()"};
+    return {false, "The wait" + where +
+                       " is not a step, so a load starts it again. Use step(name, wait), step_delay(), "
+                       "step_over(), step_tween() or step_with_timeout()"};
 }
 
 void report_forgotten(Saves& saves, const GameRef& game) {
@@ -56,8 +54,8 @@ void report_forgotten(Saves& saves, const GameRef& game) {
             std::string("script '").append(name).append("' was running when it was saved").append(steps);
         saves.report_once(
             name, text +
-                      ", and nobody has run it since loading. A finished step starts nothing again, "
-                      "so have the game start it. If it is to be dropped, erase it from the Progresses.");
+                      ", and nobody has run it since loading. A finished step starts nothing again, so have "
+                      "the game start it. If it is to be dropped, erase it from the Progresses.");
     }
 }
 
@@ -79,17 +77,18 @@ std::vector<Loss> find_losses(const Script& script) {
     return losses;
 }
 
-std::string write_for_game(const Script& script) {
-    return write(script, std::ranges::any_of(find_losses(script), &Loss::is_for_good));
-}
-
-void report_losses(const Script& script) {
-    const std::shared_ptr<Saves> saves = script.saves;  // on_error may end the script.
-    for (const Loss& loss : find_losses(script)) {
-        saves->has_told_of_loss = saves->has_told_of_loss || loss.is_for_good;
-        saves->report_once(loss.text, "this save is not exact. " + loss.text +
-                                          ". If the loss is meant, wrap that function in unsaved().");
+std::string write_for_game(const Script* script, Reports& reports) {
+    if (script == nullptr) return write(Script());
+    require_quiet(*script);
+    const std::vector<Loss> losses = find_losses(*script);
+    for (const Loss& loss : losses) {
+        reports.emplace_back([saves = script->saves, loss] {
+            saves->has_told_of_loss = saves->has_told_of_loss || loss.is_for_good;
+            saves->report_once(loss.text, "this save is not exact. " + loss.text +
+                                              ". If the loss is meant, wrap that function in unsaved().");
+        });
     }
+    return write(*script, std::ranges::any_of(losses, &Loss::is_for_good));
 }
 
 void report_saved_loss(Script& script) {

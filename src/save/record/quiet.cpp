@@ -1,10 +1,8 @@
-#include "save/record/quiet.hpp"
 
 #include "save/record/saves.hpp"
 #include "save/record/walker.hpp"
 #include "save/replay/refusal.hpp"
 
-#include <weft/lowlevel.hpp>
 #include <weft/save/saved_game.hpp>
 
 namespace weft::detail::save {
@@ -78,22 +76,19 @@ void require_quiet(const Script& script) {
     if (busy->place.node->depth <= 1 && standing_of(busy->coroutine).has_backlog) {
         throw SaveError(
             "weft: a script cannot be saved now: it has been handed values by a Signal, and has not read "
-            "them all. "
-            "Call save_when_quiet().");
+            "them all. Call save_when_quiet().");
     }
     if (is_running(*busy)) {
         throw SaveError("weft: a script cannot be saved while the function of " + step +
                         " is running, since a load would run it again. Call save_when_quiet().");
     }
-    throw SaveError(
-        "weft: a script cannot be saved now: " + step +
-        " has been handed a value, and has not resumed. Call save_when_quiet(), or make that wait a "
-        "step of its own, as in step(name, signal).");
+    throw SaveError("weft: a script cannot be saved now: " + step +
+                    " has been handed a value, and has not resumed. Call save_when_quiet(), or make that "
+                    "wait a step of its own, as in step(name, signal).");
 }
 
 void save_if_quiet(const std::shared_ptr<Saves>& saves, bool after_stop) noexcept {
-    const std::shared_ptr<Saves> kept =
-        saves;  // NOLINT(performance-unnecessary-copy-initialization): a save may end the script
+    const std::shared_ptr<Saves> kept = saves;  // A save may end the script.
     while (!kept->when_quiet.empty()) {
         try {
             if (after_stop) return look_again(*kept, Scheduler::current());

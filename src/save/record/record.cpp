@@ -1,6 +1,5 @@
 #include "save/record/record.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 namespace weft::detail::save {

@@ -5,7 +5,6 @@
 #include <weft/save/progress.hpp>
 
 #include <algorithm>
-#include <memory_resource>
 #include <set>
 #include <unordered_map>
 
@@ -85,7 +84,7 @@ struct Failure {
 };
 
 // The turns of one name in one step.
-struct Entry {
+struct Entry : Pinned {
     struct Turn {
         Order order;
         Strand by;
@@ -100,8 +99,6 @@ struct Entry {
 
     Entry(std::string_view given, std::pmr::memory_resource* memory)
         : name(given), turns(memory), home(memory) {}
-    Entry(const Entry&) = delete;
-    Entry& operator=(const Entry&) = delete;
     ~Entry();
 
     // If it throws, nothing has changed.

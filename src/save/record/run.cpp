@@ -1,10 +1,8 @@
 // Progress::run: how a script begins, and what stays of it if it does not finish.
 
-#include "save/record/losses.hpp"
 #include "save/record/saves.hpp"
 #include "save/record/strand.hpp"
 #include "save/replay/session.hpp"
-#include "save/text/errors.hpp"
 #include "save/text/format.hpp"
 
 namespace weft::detail::save {
@@ -69,7 +67,7 @@ void undo_loading(Script& script) noexcept {
 }
 
 // Keeps the calling coroutine inside one script while it lives.
-class Run {
+class Run : Pinned {
 public:
     explicit Run(std::shared_ptr<Script> script)
         : script_(std::move(script)), top_(script_->top), walker_(Walker::current_or_new()) {
@@ -80,8 +78,6 @@ public:
         walker_.begin_running(*top_);
         outer_ = std::exchange(walker_.place, {script_, top_});
     }
-    Run(const Run&) = delete;
-    Run& operator=(const Run&) = delete;
     ~Run() {
         script_->unlink();
         top_->unlink();
@@ -103,8 +99,7 @@ public:
         } else if (session->opener == this_coroutine_key()) {
             throw UsageError(
                 "weft: Progress::run() was called by the coroutine that has the Loading, and would wait for "
-                "it for "
-                "ever. Start a coroutine for each script.");
+                "it for ever. Start a coroutine for each script.");
         }
         session->add(script_);
         has_joined_ = walker_.session != session;

@@ -1,9 +1,5 @@
 #include "save/replay/session.hpp"
 
-#include <weft/save/step.hpp>
-
-#include <algorithm>
-
 namespace weft::detail::save {
 namespace {
 

@@ -4,8 +4,6 @@
 
 #include <weft/scheduler.hpp>
 
-#include <algorithm>
-
 namespace weft::detail::save {
 
 // What the scripts of one scheduler share.
@@ -59,5 +57,35 @@ private:
     Order last_ = 0;
     std::uint64_t moment_ = no_moment;
 };
+
+// A coroutine that keeps the script from being saved, or null.
+[[nodiscard]] Walker* find_busy(const Script& script);
+// Throws SaveError if there is one.
+void require_quiet(const Script& script);
+
+// Calls what save_when_quiet() has put off, if it can. A stop may be a part of the game's own end, so after
+// one that waits for the next Update.
+void save_if_quiet(const std::shared_ptr<Saves>& saves, bool after_stop) noexcept;
+
+// What a load would lose, or play again.
+struct Loss {
+    bool is_for_good;  // and not only played again
+    std::string text;
+
+    bool operator==(const Loss&) const = default;
+};
+
+// One for each line at which the script, or a child of it, is in something that a save does not keep.
+[[nodiscard]] std::vector<Loss> find_losses(const Script& script);
+// The text of a save that the game has asked for. What it loses is added to `reports`, to be called once the
+// whole save is made, since on_error may change anything.
+using Reports = std::vector<std::function<void()>>;
+[[nodiscard]] std::string write_for_game(const Script* script, Reports& reports);
+// For a script that begins to run from such a save.
+void report_saved_loss(Script& script);
+
+// For a script of `game` that begins to run: in a frame, reports those that were running in the save and are
+// not now.
+void look_for_forgotten_scripts(Saves& saves, const GameRef& game);
 
 }  // namespace weft::detail::save

@@ -1,12 +1,8 @@
-#include "save/record/quiet.hpp"
 #include "save/record/saves.hpp"
 #include "save/replay/session.hpp"
-#include "save/text/errors.hpp"
 #include "save/text/format.hpp"
-#include "save/text/values.hpp"
 
 #include <weft/guards.hpp>
-#include <weft/save/step.hpp>
 
 namespace weft::detail::save {
 namespace {
@@ -84,10 +80,9 @@ void Step::begin(Walker& walker) {
 void Step::enter(Walker& walker, Entry& entry) {
     Script& script = *walker.place.script;
     if (entry.open != nullptr && entry.open->runner != nullptr) {
-        throw UsageError(
-            "weft: two coroutines are in step '" + entry.open->path() +
-            "' at once. Give each its own name, or put each in a step of its own. Wrap a child that "
-            "need not be saved in unsaved().");
+        throw UsageError("weft: two coroutines are in step '" + entry.open->path() +
+                         "' at once. Give each its own name, or put each in a step of its own. Wrap a child "
+                         "that need not be saved in unsaved().");
     }
     is_resumed_ = entry.open != nullptr && entry.open->is_loaded;
     if (is_resumed_) {

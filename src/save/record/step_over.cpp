@@ -5,22 +5,19 @@
 
 #include <weft/waits.hpp>
 
-#include <algorithm>
 #include <cmath>
 
 namespace weft::detail::save {
 namespace {
 
 // Ties a Sweep to the calling coroutine's clock while it lives. The time that has passed stays in the Sweep.
-class Sweeping {
+class Sweeping : Pinned {
 public:
     Sweeping(Sweep& sweep, ClockId clock) : sweep_(sweep) {
         sweep.read_at = own_time(clock);
         sweep.clock = clock;
         sweep.coroutine = this_coroutine();
     }
-    Sweeping(const Sweeping&) = delete;
-    Sweeping& operator=(const Sweeping&) = delete;
     ~Sweeping() {
         sweep_.since = sweep_.since_now();
         if (sweep_.is_tween && in_coroutine()) drop_write_right();
@@ -82,10 +79,6 @@ double Step::Paced::advance() noexcept {
     return advance_by(*sweep, delta, now);
 }
 
-void Step::run_over(ClockId clock, double seconds, FunctionRef<void(double)> each, SourceLocation where) {
-    sweep(clock, seconds, each, nullptr, where);
-}
-
 bool Step::run_tween(ClockId clock, double seconds, const Tween& tween, SourceLocation where) {
     const Sweep* saved = is_resumed_ ? node_->sweep.get() : nullptr;
     // The caller may have worked its length out from the value, which has moved since.
@@ -96,14 +89,14 @@ bool Step::run_tween(ClockId clock, double seconds, const Tween& tween, SourceLo
                                         : 0);
     const Coroutine<> self = this_coroutine();
     bool is_whole = false;
-    sweep(
+    run_over(
         clock, seconds, [&](double t) { tween.write(t, is_whole = holes_in_write_right(self) == 0); }, &tween,
         where);
     return is_whole;
 }
 
-void Step::sweep(ClockId clock, double seconds, FunctionRef<void(double)> each, const Tween* tween,
-                 SourceLocation where) {
+void Step::run_over(ClockId clock, double seconds, FunctionRef<void(double)> each, const Tween* tween,
+                    SourceLocation where) {
     if (std::isnan(seconds)) throw std::invalid_argument("weft: a step was given NaN seconds.");
     seconds = std::clamp(seconds, 0.0, 1e300);
     Sweep unrecorded;

@@ -8,8 +8,6 @@
 
 #include <weft/save/step.hpp>
 
-#include <bit>
-
 namespace weft::detail::save {
 
 // If there is no room for the number, the child shares its starter's strand.

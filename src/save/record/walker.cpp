@@ -1,12 +1,9 @@
 #include "save/record/walker.hpp"
 
-#include "save/record/quiet.hpp"
 #include "save/record/saves.hpp"
 #include "save/record/strand.hpp"
 #include "save/replay/refusal.hpp"
 #include "save/replay/session.hpp"
-
-#include <weft/lowlevel.hpp>
 
 namespace weft::detail::save {
 namespace {
@@ -123,11 +120,11 @@ void Walker::report_orphan(std::string_view step) noexcept {
     if (std::exchange(is_reported_, true)) return;
     try {
         const std::string home = home_.node != nullptr ? home_.node->path() : std::string();
-        throw SaveError(
-            "weft: a coroutine that was started in " +
-            (home.empty() ? "a saved script" : "step '" + home + "'") + " uses step '" + std::string(step) +
-            "' after that has ended, so a load would lose it. Wait for it there, give it a Progress of its "
-            "own, or wrap its function in unsaved().");
+        throw SaveError("weft: a coroutine that was started in " +
+                        (home.empty() ? "a saved script" : "step '" + home + "'") + " uses step '" +
+                        std::string(step) +
+                        "' after that has ended, so a load would lose it. Wait for it there, give it a "
+                        "Progress of its own, or wrap its function in unsaved().");
     } catch (...) {
         ErrorSink::current().report("a saved script", std::current_exception());
     }

@@ -41,8 +41,7 @@ std::string went_otherwise(const Waypoint& next, std::string_view instead) {
 std::string waits_for(const Coroutine<>& coroutine, const char* what) {
     return std::string("waits for ") + what + at_line(standing_of(coroutine).waiting_at) +
            ". Put a wait that gives a value in a step, and start scripts that share a lock or a channel "
-           "inside one "
-           "Loading";
+           "inside one Loading";
 }
 
 std::string waits_for_ever(const Coroutine<>& coroutine) {
@@ -53,16 +52,14 @@ std::string waits_for_ever(const Coroutine<>& coroutine) {
 std::string race_went_otherwise(const Script& script) {
     return beginning(script) +
            "a race or a timeout before that has another winner now. Put it in a step, or use "
-           "step_with_timeout(). As "
-           "a last resort, load with Match::ByName.";
+           "step_with_timeout(). As a last resort, load with Match::ByName.";
 }
 
 std::string children_have_changed(const Script& script) {
     return beginning(script) +
            "the script starts other children before that than it did, so it is not known which was stopped "
-           "or won a "
-           "race. Put the new start in a step, or its condition in remember(). As a last resort, load with "
-           "Match::ByName.";
+           "or won a race. Put the new start in a step, or its condition in remember(). As a last resort, "
+           "load with Match::ByName.";
 }
 
 }  // namespace weft::detail::save

@@ -38,11 +38,9 @@ void Session::add_if_due(Due& due) noexcept {
 void Session::go_live() noexcept {
     due_.sort(goes_before);
     for (Due& due : due_) {
-        try {
-            if (due.prepare != nullptr) (*std::exchange(due.prepare, nullptr))();
-        } catch (...) {
-            fail_wait(due.coroutine, std::current_exception());
-        }
+        if (due.prepare == nullptr) continue;
+        if (const std::exception_ptr error = thrown_by(*std::exchange(due.prepare, nullptr)))
+            fail_wait(due.coroutine, error);
     }
     is_live_ = true;
     resumes_ = 0;

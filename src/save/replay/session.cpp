@@ -114,13 +114,12 @@ void Session::report_what_was_found() noexcept {
         for (const std::shared_ptr<Script>& script : std::exchange(scripts_, {})) {
             if (script->is_catching_up()) continue;
             for (const std::string& path : std::exchange(script->left_out, {})) {
-                saves_->report_once("left out " + path,
-                                    "loading has passed over step '" + path +
-                                        "', which the save does not have, so its function has not run. If a "
-                                        "patch has added it, call "
-                                        "Progress::added() with Added::Run or Added::PassOver. If the way to "
-                                        "it depends on the world, put "
-                                        "that condition in remember().");
+                saves_->report_once(
+                    "left out " + path,
+                    "loading has passed over step '" + path +
+                        "', which the save does not have, so its function has not run. If a patch has added "
+                        "it, call Progress::added() with Added::Run or Added::PassOver. If the way to it "
+                        "depends on the world, put that condition in remember().");
             }
         }
     } catch (const std::bad_alloc&) {  // There is none for a report either.

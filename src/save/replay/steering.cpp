@@ -1,6 +1,6 @@
 // What a coroutine does differently while its script catches up.
 
-#include "save/record/quiet.hpp"
+#include "save/record/saves.hpp"
 #include "save/replay/refusal.hpp"
 #include "save/replay/session.hpp"
 

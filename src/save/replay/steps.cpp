@@ -1,9 +1,7 @@
 // What a step does while its script catches up.
 
 #include "save/replay/session.hpp"
-#include "save/text/errors.hpp"
 #include "save/text/format.hpp"
-#include "save/text/values.hpp"
 
 #include <weft/guards.hpp>
 
@@ -84,10 +82,10 @@ void Step::replay(Entry& entry) {
     const std::string message = throw_saved_error(saved_value_);
     is_over_ = false;  // As a last resort, its function runs again.
     if (script.session == nullptr) return;
-    loading_fails(script,
-                  "weft: this save cannot be loaded: step '" + path() + "' threw an error (" + message +
-                      ") of a type that a save cannot give back. Catch it inside the step, or throw a "
-                      "std::runtime_error. As a last resort, load with Match::ByName.");
+    loading_fails(script, "weft: this save cannot be loaded: step '" + path() + "' threw an error (" +
+                              message +
+                              ") of a type that a save cannot give back. Catch it inside the step, or throw "
+                              "a std::runtime_error. As a last resort, load with Match::ByName.");
     throw Refusal();
 }
 

@@ -2,8 +2,6 @@
 
 #include "save/record/strand.hpp"
 
-#include <algorithm>
-
 namespace weft::detail::save {
 namespace {
 

@@ -2,8 +2,6 @@
 
 #include "save/record/record.hpp"
 
-#include <map>
-
 namespace weft::detail::save {
 
 // A turn of a step, or a mark, that a loaded script has yet to come to.

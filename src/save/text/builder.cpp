@@ -2,8 +2,6 @@
 
 #include "save/text/values.hpp"
 
-#include <algorithm>
-
 namespace weft::detail::save {
 namespace {
 

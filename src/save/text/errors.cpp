@@ -1,4 +1,4 @@
-#include "save/text/errors.hpp"
+#include "save/text/values.hpp"
 
 #include <weft/channel.hpp>
 #include <weft/save/step.hpp>

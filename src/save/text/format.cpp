@@ -2,10 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-#include <bit>
-#include <charconv>
-
 namespace weft::detail::save {
 namespace {
 

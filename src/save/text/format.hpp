@@ -4,7 +4,6 @@
 
 #include "save/record/record.hpp"
 
-#include <array>
 #include <span>
 
 namespace weft::detail::save {
@@ -15,22 +14,24 @@ constexpr std::string_view game_format_name = "weft-saves";
 // In the order of ClockId.
 constexpr std::array<std::string_view, 4> clock_names{"game", "unscaled", "real", "fixed"};
 // In the order of Precedence::Stage.
-constexpr std::array<std::string_view, 16> stage_names{"",
-                                                       "fixed_step",
-                                                       "woken_early",
-                                                       "frames",
-                                                       "game_time",
-                                                       "unscaled_time",
-                                                       "real_time",
-                                                       "poll",
-                                                       "woken",
-                                                       "last",
-                                                       "before_late_update",
-                                                       "late_update",
-                                                       "after_late_update",
-                                                       "end_of_frame",
-                                                       "after_end_of_frame",
-                                                       "next_update"};
+constexpr std::array<std::string_view, 16> stage_names{
+    "",
+    "fixed_step",
+    "woken_early",
+    "frames",
+    "game_time",
+    "unscaled_time",
+    "real_time",
+    "poll",
+    "woken",
+    "last",
+    "before_late_update",
+    "late_update",
+    "after_late_update",
+    "end_of_frame",
+    "after_end_of_frame",
+    "next_update",
+};
 
 // About how much memory a save takes when it is loaded. Its text can be many times smaller.
 class Weight {
@@ -66,8 +67,9 @@ inline std::shared_ptr<Script> afresh(const Script& script) {
     return copy;
 }
 
-// The saves of a Progresses, as views of `text`, by their names.
-std::map<std::string, std::string_view> split_game(std::string_view text);
+// The saves of a Progresses, as views of `text`, by their names. That of a single Progress has the name "".
+enum class OneScript : bool { Refuse, Accept };
+std::map<std::string, std::string_view> split_game(std::string_view text, OneScript one_script);
 
 // Before the first change to a script that is catching up, so that a refusal can undo it.
 inline void keep_original(Script& script) noexcept {

@@ -5,9 +5,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-#include <bit>
-#include <charconv>
 #include <cmath>
 #include <istream>
 
@@ -333,7 +330,7 @@ public:
         return true;
     }
     bool string(std::string& text) override {
-        if (level_ == 1 && key_ == "format") is_ours = text == game_format_name;
+        if (level_ == 1 && key_ == "format") format = text;
         return null();
     }
     bool number_unsigned(std::uint64_t number) override {
@@ -368,7 +365,7 @@ public:
 
     std::map<std::string, std::string_view> scripts;
     std::uint64_t version = 0;
-    bool is_ours = false;
+    std::string format;
     bool has_scripts = false;
 
 private:
@@ -383,11 +380,12 @@ private:
 
 }  // namespace
 
-std::map<std::string, std::string_view> split_game(std::string_view text) {
+std::map<std::string, std::string_view> split_game(std::string_view text, OneScript one_script) {
     Splitter splitter(checked(text));
     std::istream stream(&splitter);
     const bool is_sound = json::sax_parse(stream, static_cast<nlohmann::json_sax<json>*>(&splitter));
-    if (is_sound && !splitter.is_ours)
+    if (one_script == OneScript::Accept && splitter.format == format_name) return {{"", text}};
+    if (is_sound && splitter.format != game_format_name)
         refuse(R"(it is not a save of a Progresses, which has "format": "weft-saves")");
     if (splitter.version > newest_version)
         refuse("it is in a newer format, version " + std::to_string(splitter.version));

@@ -2,6 +2,7 @@
 
 // What is asked of the text of a value. It must be valid JSON.
 
+#include <exception>
 #include <string>
 #include <string_view>
 
@@ -16,5 +17,16 @@ namespace weft::detail::save {
 
 // Its beginning, for a message.
 [[nodiscard]] std::string brief(std::string_view text);
+
+// A save can give back an exception whose type is standard, or weft's, and has only a message.
+// In a catch block: JSON for the exception, and its message.
+[[nodiscard]] std::string current_error_text();
+[[nodiscard]] std::string current_error_message();
+
+// Whether both are from one throw. In the MSVC ABI: whether they have one type and message.
+[[nodiscard]] bool is_same_error(const std::exception_ptr& one, const std::exception_ptr& other) noexcept;
+
+// Throws what the text stands for. If that is of another type, it gives its message.
+[[nodiscard]] std::string throw_saved_error(std::string_view text);
 
 }  // namespace weft::detail::save

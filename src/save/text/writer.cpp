@@ -1,9 +1,6 @@
 #include "save/record/walker.hpp"
 #include "save/text/format.hpp"
 
-#include <algorithm>
-#include <charconv>
-
 namespace weft::detail::save {
 namespace {
 
@@ -52,8 +49,7 @@ public:
         if (text_.size() <= most_bytes && !weight_.is_too_great()) return std::move(text_);
         throw SaveError(
             "weft: this save would be over 64 MiB, or have too many steps, and could not be loaded. Use "
-            "repeat() "
-            "for a long loop.");
+            "repeat() for a long loop.");
     }
 
 private:
