@@ -85,7 +85,8 @@ if(MSVC)
 elseif(EMSCRIPTEN)
   # Without the check, an overflow would overwrite the next coroutine's stack.
   target_compile_options(weft PUBLIC -fwasm-exceptions)
-  target_link_options(weft PUBLIC -fwasm-exceptions -sJSPI -Wno-experimental -sSTACK_OVERFLOW_CHECK=2 -sALLOW_MEMORY_GROWTH)
+  target_link_options(weft PUBLIC -fwasm-exceptions -sJSPI -Wno-experimental -sSTACK_OVERFLOW_CHECK=2 -sALLOW_MEMORY_GROWTH
+                                  -Wl,--wrap=emscripten_sleep)
 else()
   weft_add_flags(weft PRIVATE -mtls-dialect=gnu2 -fno-semantic-interposition -fno-tree-slp-vectorize)
   if(CMAKE_CXX_SIMULATE_ID STREQUAL MSVC)

@@ -128,7 +128,8 @@ inline Core* core_at_hand(std::uint32_t id) noexcept {
 
 // The calling coroutine, if there is one.
 inline SetBy set_by_caller() noexcept {
-    const Task* task = this_thread().running;
+    Task* task = this_thread().running;
+    if (task != nullptr) task->edit_extras().has_set_any = true;
     return task != nullptr ? SetBy{task->id, task->starter_id} : SetBy{};
 }
 

@@ -67,6 +67,7 @@ bool Owner::stop_coroutine(const Coroutine<>& coroutine) {
 }
 
 void Owner::stop_all_coroutines() {
+    if (coroutine_count() != 0) detail::require_switching("a coroutine was stopped");
     if (state_ != nullptr) stop_all(checked_state(), Stop::Polite);
 }
 
@@ -94,6 +95,8 @@ void Owner::clear_parent() { detail::set_parent(checked_state(), nullptr); }
 
 void Owner::set_active(bool active) {
     detail::OwnerState& owner = checked_state();
+    if (!active && owner.task_count != 0)
+        detail::require_switching("an owner with coroutines was deactivated");
     owner.active_itself = active && !owner.destroyed;
     update_activity(owner);
 }

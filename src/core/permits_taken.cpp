@@ -1,3 +1,5 @@
+// What a script knows of the locks and permits that it holds or wants.
+
 #include "core/current.hpp"
 
 namespace weft::detail {
@@ -12,7 +14,31 @@ Task* calling_script() noexcept {
     return task;
 }
 
+bool is_paused_by(const Task& task, const Task& other) noexcept {
+    const auto is_others = [&other](const PauseState& pause) {
+        return pause.any() && pause.set_by().id == other.id;
+    };
+    bool found = is_others(task.extras().pause);
+    for (const OwnerState* owner = task.owner; owner != nullptr && owner->paused; owner = owner_above(*owner))
+        found = found || is_others(owner->pause) ||
+                (owner->enclosing != nullptr && is_others(owner->enclosing->extras().pause));
+    return found;
+}
+
 }  // namespace
+
+WEFT_OPAQUE void check_holder(const CoroutineKey& holder, SourceLocation where) {
+    const Task* self = raw_thread_state.running;
+    if (self == nullptr || self->core->id != holder.scheduler) return;
+    if (self->id == holder.id)
+        throw_usage_error("weft: a coroutine locked a Mutex that it already holds, which would never end.");
+    constexpr const char* what =
+        "waits for a Mutex whose holder it has paused, so neither can go on. Take the lock before the pause, "
+        "or do without it.";
+    const Task* other = self->extras().has_set_any ? self->core->find(holder.id) : nullptr;
+    if (other != nullptr && is_paused_by(*other, *self) && self->core->is_new_report(what, where))
+        self->core->report_fault(*self, what);
+}
 
 void note_permit_taken(const void* address, std::uint64_t serial) noexcept {
     Task* script = calling_script();

@@ -234,6 +234,7 @@ bool Scheduler::stop_coroutine(const Coroutine<>& coroutine) {
 
 void Scheduler::stop_all_coroutines() {
     core_->check_thread();
+    if (core_->task_count != 0) detail::require_switching("a coroutine was stopped");
     stop_all(*core_);
 }
 

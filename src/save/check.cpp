@@ -5,6 +5,7 @@
 
 #include <weft/diagnostics.hpp>
 #include <weft/save/save_check.hpp>
+#include <weft/when_each.hpp>
 
 namespace weft::detail::save {
 namespace {
@@ -310,7 +311,17 @@ private:
 
 std::size_t check_saves(const void* world, const CheckedGame& game, const SaveCheckOptions& options) {
     if (options.dts.empty()) throw std::invalid_argument("weft: check_saves() needs at least one dt.");
-    return Check(world, game, options).run();
+    constexpr const OperationBase* operations = nullptr;
+    const std::uint32_t ended_before = last_stamp(operations);
+    try {
+        return Check(world, game, options).run();
+    } catch (const SaveError& error) {
+        if (last_stamp(operations) == ended_before) throw;
+        throw SaveError(
+            std::string(error.what()) +
+            " But first: an AsyncOperation has ended during the check. Background work and downloads take "
+            "other frames in each run, so give the check a fixed wait in their place.");
+    }
 }
 
 }  // namespace weft::detail::save

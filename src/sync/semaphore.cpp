@@ -84,12 +84,6 @@ Mutex::~Mutex() {
     destroyed::note_destroyed(site_of(this), {holder.scheduler, holder.id, held});
 }
 
-void Mutex::refuse_holder() const {
-    if (permit_.holder() != this_coroutine_key()) return;
-    detail::throw_usage_error(
-        "weft: a coroutine locked a Mutex that it already holds, which would never end.");
-}
-
 void Mutex::unlock() {
     if (const destroyed::State state = destroyed::state_of(site_of(this)); state != destroyed::State::Live) {
         const CoroutineKey caller = this_coroutine_key();

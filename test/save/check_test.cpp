@@ -109,4 +109,17 @@ BOOST_AUTO_TEST_CASE(a_whole_game_is_also_saved_between_its_input_and_its_frame)
     BOOST_CHECK_EXCEPTION(check_saves<Shopkeeper>(0), SaveError, says("frame 3, after its input"));
 }
 
+BOOST_AUTO_TEST_CASE(a_failure_names_an_operation_whose_timing_may_differ) {
+    static int runs = 0;
+    const auto download = [](int& gold) {
+        step("fetch", [&] {
+            const Promise<> reply;
+            start_coroutine(unsaved([reply, frames = 2 + runs++] { yield_(frames), reply.set_value(); }));
+            reply.operation().join();
+        });
+        step("pay", [&] { ++gold; });
+    };
+    BOOST_TEST(has(complaint_about(download), "Background work and downloads"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -260,4 +260,29 @@ BOOST_AUTO_TEST_CASE(a_channel_that_is_closed_and_then_destroyed_counts_as_close
     BOOST_TEST(!receiver.value());
 }
 
+BOOST_AUTO_TEST_CASE(a_wait_for_a_mutex_whose_holder_the_waiter_has_paused_is_reported) {
+    Mutex box;
+    Owner level;
+    const Coroutine<> talk = level.start_coroutine([&] {
+        const std::scoped_lock mine(box);
+        yield_(2);
+    });
+    const Coroutine<> menu = start_coroutine([&] {
+        const PauseToken paused = level.hold();
+        const std::scoped_lock mine(box);
+    });
+    BOOST_TEST(reported_once("whose holder it has paused"));
+
+    // Another's pause may end, so waiting it out is no fault.
+    const Coroutine<> other = start_coroutine([&] {
+        Owner unrelated;
+        unrelated.pause();
+        const std::scoped_lock mine(box);
+    });
+    tick(3);
+    BOOST_TEST((take_reports() == "" && !talk.is_done()));
+    menu.stop();
+    BOOST_TEST(finish(other) == 5U);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -16,6 +16,10 @@ class Claim;
 void note_permit_taken(const void* address, std::uint64_t serial) noexcept;
 std::uint64_t note_permits_released(const void* address, std::ptrdiff_t count) noexcept;
 
+// Before a wait for a Mutex. Throws UsageError if the caller is its holder, and reports if it has paused
+// that.
+void check_holder(const CoroutineKey& holder, SourceLocation where);
+
 // The count is negative while permits are owed.
 class Permits {
 public:
