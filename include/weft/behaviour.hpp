@@ -38,8 +38,8 @@ concept AllocatesItself = requires {
 || requires { T::operator new(sizeof(T), std::align_val_t()); };
 
 // Calls `make` with `scheduler` current. `callbacks` has a bit for each that the type overrides: start,
-// fixed_update, update, late_update, and either of on_enable and on_disable. The behaviour goes to `holder`
-// or, if `spawned` is not null, to the scheduler, and a reference to it there. `make` keeps any block that it
+// fixed_update, update, late_update, and either of on_enable and on_disable. `holder` owns the behaviour;
+// with `spawned`, the scheduler does, and `*spawned` gets a reference. `make` stores any block that it
 // allocates in its argument.
 using BehaviourBlock = std::unique_ptr<void, FreeBlock>;
 void create_behaviour(Scheduler& scheduler, FunctionRef<Behaviour*(BehaviourBlock&)> make, unsigned callbacks,

@@ -200,7 +200,7 @@ public:
     /// Has `observer` told what happens, for as long as the guard lives. There may be any number.
     [[nodiscard]] ObserverGuard observe(Observer& observer);
 
-    /// The ids of the live coroutines, oldest first. It reads no stack that it has read before.
+    /// The ids of the live coroutines, oldest first. Only new ones cost a read of their stacks.
     [[nodiscard]] std::vector<std::uint64_t> coroutine_ids() const;
     /// One entry of `snapshot()`, less what is slow to find: `stack_high_water`, `deadlocked`, and places
     /// that only debug information gives. If there is no such coroutine, its `id` is 0.

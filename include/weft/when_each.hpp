@@ -44,8 +44,8 @@ std::uint32_t stamp_of(const OperationBase& done) noexcept;
 // The latest stamp so far for that kind of handle.
 std::uint32_t last_stamp(const Coroutine<>* kind);
 std::uint32_t last_stamp(const OperationBase* kind) noexcept;
-// Races `waits`, unless one is over, and gives the one that `first_done` names, or else `count`. A saved
-// script remembers which that was.
+// Calls `race` unless `first_done` already names one. Gives the winner's index, or `count` if cut short. A
+// saved script records it.
 std::size_t wait_for_first_done(std::size_t count, FunctionRef<std::size_t()> first_done,
                                 FunctionRef<WaitOutcome()> race);
 

@@ -184,7 +184,7 @@ WEFT_NOINLINE void AlarmQueue::make_due(std::uint64_t key, std::uint64_t stride)
         }
         const std::uint64_t greatest = base_ + (std::uint64_t{1} << (place.level * digit_bits)) - 1;
         const std::uint64_t limit = std::min(key, greatest);
-        // What will be due in a frame or two stays together, since the base stops short of its bucket.
+        // If the rest is due within two frames, keep the base below this bucket so that it is not split.
         if (greatest > key && greatest - key < 2 * stride) last_base = base_ - 1;
         base_ = std::min(limit, last_base);
         const std::size_t start = due_count_;

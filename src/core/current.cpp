@@ -53,8 +53,7 @@ WEFT_OPAQUE ThreadState& this_thread() noexcept {
 // once it has control.
 bool NestedRun::tell_of_detour(Task& running, Task* next) noexcept {
     if (next != nullptr && next->is(RunState::Visited)) return false;
-    // The observers do not see it running if this is the doing of an observer that is being told so. The
-    // others hear it now.
+    // If an observer's own call caused this, it may not be seen as running. Then send Suspend, not Detour.
     const bool is_seen_running = running.core->observers.seen_running == &running;
     if (next != nullptr) next->state.begin_nested_call();
     observe(running, is_seen_running ? Happening::Detour : Happening::Suspend);

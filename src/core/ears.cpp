@@ -98,7 +98,7 @@ bool Ear::hears() const noexcept {
 }
 
 ErrorSink Ear::note_overflow() const noexcept {
-    holder->edit_extras().spin_reported = true;  // Reading so many needs no second report.
+    holder->edit_extras().spin_reported = true;  // Reading them must not be reported as a spin.
     return ErrorSink(holder->core->id);
 }
 

@@ -42,7 +42,7 @@ void LockTicket::acquire() {
     if (claim_.ready()) return;
     if (options_.replace) {
         claim_.jump_queue();
-        Coroutine<>(static_cast<OwnClaim*>(lock_.permit.first_served())->coroutine).stop();
+        Coroutine<>(static_cast<OwnClaim*>(lock_.permit.served().first())->coroutine).stop();
         // With no time to queue, it still waits for the holder that it has stopped.
         if (options_.wait_seconds == 0) return yield_(claim_);
     } else if (options_.wait_seconds == 0) {

@@ -114,7 +114,6 @@ void close_owner(OwnerState& owner) noexcept {
     }
     stop_all(owner, Stop::Forced);
     take_down_descendants(owner);  // The unwinding may have brought more.
-    owner.condition = nullptr;
 }
 
 void detach_scope(OwnerState& scope) noexcept {

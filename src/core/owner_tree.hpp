@@ -98,7 +98,7 @@ struct OwnerState : Link<InScopes>, Link<InParent>, Link<InCore>, Link<InWalk> {
     bool is_hidden = false;         // It is weft's own child of its parent, and is not deactivated with it.
     bool destroyed = false;         // It can never be active again.
     bool ancestor_is_gone = false;  // and its behaviour has yet to hear of that
-    bool is_taken_down = false;     // Everything from here down is inactive, and none of it was spawned.
+    bool is_taken_down = false;     // take_down_descendants() has handled it and all beneath it.
 
     // Its own settings.
     bool active_itself = true;

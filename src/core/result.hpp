@@ -30,7 +30,6 @@ struct Result : ValueSlot, Link<Result>, OnHeap {
     std::uint32_t waiters = 0;
     Status status = Status::Running;
     bool expected_failure = false;  // Its error is never reported.
-    bool given_up = false;
     bool has_leftover = false;
     std::uint32_t ended_in = 0;  // Core::stamp()
     Task* task = nullptr;        // null once it is done

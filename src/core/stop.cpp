@@ -35,10 +35,11 @@ void for_each_oldest_first(List<Task, Tag>& tasks, Act act, Task* first = nullpt
 }
 
 template <class Tag>
-void stop_each(List<Task, Tag>& tasks, Stop how) noexcept {
-    for_each_oldest_first(tasks, [how](Task& task) {
+void stop_each(List<Task, Tag>& tasks, Stop how, Task* first = nullptr) noexcept {
+    const auto act = [how](Task& task) {
         if (how == Stop::Forced ? !task.stop.is_forced() : !task.is(RunState::Stopping)) stop(task, how);
-    });
+    };
+    for_each_oldest_first(tasks, act, first);
 }
 
 // Forces a stop on each. If the one before `member` has had one, an outer loop has done all the older ones,
@@ -46,10 +47,7 @@ void stop_each(List<Task, Tag>& tasks, Stop how) noexcept {
 template <class Tag>
 void force_the_rest(List<Task, Tag>& tasks, Task& member) noexcept {
     const Task* before = tasks.before(member);
-    const auto force = [](Task& task) {
-        if (!task.stop.is_forced()) stop(task, Stop::Forced);
-    };
-    for_each_oldest_first(tasks, force, before != nullptr && before->stop.is_forced() ? &member : nullptr);
+    stop_each(tasks, Stop::Forced, before != nullptr && before->stop.is_forced() ? &member : nullptr);
 }
 
 // A child that is running cannot be unwound from here even by force, and may be using this stack, so this
@@ -154,7 +152,6 @@ void give_up(Task& self, const char* why) noexcept {
     }
     leave_all_handlers();
     while (Holding* holding = self.edit_extras().holdings.pop_front()) holding->on_given_up();
-    self.result->given_up = true;
     self.core->report_fault(self, why);
     Context& next = retire(self, Status::Stopped);
     self.core->given_up.push_back(self);

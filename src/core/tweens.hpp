@@ -26,7 +26,7 @@ class WriteRights {
 public:
     explicit WriteRights(Heap* heap) noexcept : buckets_(heap) {}
 
-    // Moves `write right` to these bytes, and takes them from every other.
+    // Points `right` at these bytes, and takes them from older rights.
     void take(WriteRight& right, std::uintptr_t address, std::size_t size);
     void drop(WriteRight& right) noexcept;
 
@@ -56,8 +56,8 @@ struct Leftover {
 struct TweenNotes {
     WriteRight right;
 
-    // The leftover lasts until the coroutine waits. A wait shows as a change in these, so that no resume has
-    // to clear anything.
+    // The leftover is void once the coroutine waits. That shows as a change in `frames`, `fixed_time` or
+    // `phase`, so no resume clears it.
     Leftover leftover;
     double frames = -1;
     double fixed_time = 0;

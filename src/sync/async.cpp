@@ -13,8 +13,8 @@ Operation& existing(const std::shared_ptr<Operation>& operation) {
 
 }  // namespace
 
-// A waiter that leaves early may be about to unwind the stack that the operation writes to. That can happen
-// if it started the work, or if the stop destroys the handle.
+// A stopped waiter must outwait work that may write to its stack: work that it started, or whose only handle
+// the stop destroys.
 OperationWait::~OperationWait() {
     if (handle_ != nullptr && operation_ != nullptr) operation_->note_handle_goes(true);
     if (handle_ == nullptr || ready() || !in_coroutine() || operation_->is_detached()) return;

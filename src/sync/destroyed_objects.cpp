@@ -19,7 +19,6 @@ std::atomic<bool> has_notes{false};
 // Has the notes to itself while it lives.
 class Notes {
 public:
-    Notes() = default;
     ~Notes() { has_notes.store(!all_.empty(), std::memory_order_relaxed); }
 
     Note* find(Site site) noexcept {

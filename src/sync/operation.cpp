@@ -258,8 +258,7 @@ void Operation::ask_work_to_stop() noexcept {
     }
 }
 
-// For the last handle. A script that is stopping or failing would otherwise wait for ever for work that runs
-// until told.
+// The last handle waits for the work. If its script is stopping or failing, it first asks the work to stop.
 void Operation::see_out() noexcept {
     if (is_done() || detached_) return;
     if (unwanted_) {

@@ -56,8 +56,8 @@ bool Semaphore::try_acquire() noexcept {
     return true;
 }
 
-// Anyone may release a permit. So if this has the place of an old Semaphore, a permit is the old one's only
-// if the caller took it there.
+// A destroyed Semaphore may have had this address. Since anyone may release, the permit is that one's only if
+// the caller took it from it.
 void Semaphore::release(std::ptrdiff_t count) {
     if (count < 0) refuse_permits(count);
     const std::uint64_t taken_from = detail::note_permits_released(&permits_, count);
@@ -80,7 +80,7 @@ Mutex::Mutex() noexcept { destroyed::note_made(site_of(this)); }
 // A waiter that it is on its way to gets WaitAbandoned, and so will not unlock it.
 Mutex::~Mutex() {
     const CoroutineKey& holder = permit_.holder();
-    const std::ptrdiff_t held = 1 - permit_.count() - (permit_.first_served() != nullptr ? 1 : 0);
+    const std::ptrdiff_t held = 1 - permit_.count() - (permit_.served().first() != nullptr ? 1 : 0);
     destroyed::note_destroyed(site_of(this), {holder.scheduler, holder.id, held});
 }
 

@@ -178,6 +178,7 @@ BOOST_AUTO_TEST_CASE(bad_text_is_refused_with_its_cause) {
         {ours + R"([{"name":"a","in":0,"under_way":true}]})", "does not come before"},
         {ours + R"([{"name":"a","done":2,"values":[1]}]})", "one value for each"},
         {ours + R"([{"name":"a","under_way":true,"t":2}]})", "out of range"},
+        {ours + R"([],"resumed":281474976710656})", "\"resumed\" is out of range"},
         {ours + R"([{"name":"a","done":1e999}]})", "too large"},
         {ours + R"([{"name":"a","values":[)" + std::string(300'000, '1'), "cut short"},
     };

@@ -23,10 +23,10 @@
 
 namespace weft::detail {
 
-// The switch that a first half leaves to its caller: the target in the lower word, and in the upper the place
-// of a Transfer, whose lowest bit is what depart() gives on the other side. It is 0 if there is none to make:
-// the wait was over at once, or the first half has switched away and back by itself. It is a number, since
-// g++ makes no tail call that returns a struct.
+// The switch that a first half leaves to its caller. The low word is the target. The high word is
+// Transfer::place, and its bit 0 is what depart() returns in the target. All 0 means no switch: the wait was
+// over at once, or the first half has made it itself. It is a number, since g++ makes no tail call that
+// returns a struct.
 #ifdef WEFT_DEPARTS
 __extension__ using Departure = unsigned __int128;
 #else

@@ -16,8 +16,8 @@ class Claim;
 void note_permit_taken(const void* address, std::uint64_t serial) noexcept;
 std::uint64_t note_permits_released(const void* address, std::ptrdiff_t count) noexcept;
 
-// Before a wait for a Mutex. Throws UsageError if the caller is its holder, and reports if it has paused
-// that.
+// Before a wait for a Mutex. Throws UsageError if the caller holds it, and reports if the caller has paused
+// the holder.
 void check_holder(const CoroutineKey& holder, SourceLocation where);
 
 // The count is negative while permits are owed.
@@ -45,9 +45,7 @@ public:
     }
     // The waiter that is next, passing over paused ones. Null if there is none.
     [[nodiscard]] Claim* next_waiter() noexcept;
-    // The oldest claim that has been granted a permit or dismissed, and still exists.
-    [[nodiscard]] Claim* first_served() const noexcept { return served_.first(); }
-    // All such claims, oldest first.
+    // The claims that have been granted a permit or dismissed, and still exist, oldest first.
     [[nodiscard]] const List<Claim>& served() const noexcept { return served_; }
     // Ends every wait with no permit.
     void dismiss_waiters() noexcept;

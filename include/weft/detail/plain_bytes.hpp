@@ -62,7 +62,7 @@ template <class T>
 concept Pointing = std::is_pointer_v<T> ||
     (!std::is_aggregate_v<T> && requires(T view) { view.data() + view.size(); });
 
-// These initialise one member each. An aggregate's braces are then left out, so they go on into its members.
+// Each converts to one member. None converts to an aggregate, so brace elision reaches nested members.
 struct AnyMember {
     template <class T>
     requires(!std::is_aggregate_v<T>) operator T() const;  // NOLINT(google-explicit-constructor)

@@ -204,12 +204,8 @@ R run_step(const auto& take, const F& function) {
     }
 }
 
-inline auto named_wait(std::string_view name) noexcept {
-    return [name](Step::Kind /*kind*/, const Step::Body& body) { Step::take(name, Step::Kind::Wait, body); };
-}
-
-inline auto named(std::string_view name) noexcept {
-    return [name](Step::Kind kind, const Step::Body& body) { Step::take(name, kind, body); };
+inline auto named(std::string_view name, std::optional<Step::Kind> as = {}) noexcept {
+    return [=](Step::Kind kind, const Step::Body& body) { Step::take(name, as.value_or(kind), body); };
 }
 
 }  // namespace weft::detail::save

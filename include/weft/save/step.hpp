@@ -35,14 +35,13 @@ struct Script;
 struct Sweep;
 class Walker;
 
-// Which of the coroutines in a step one is. See strand.hpp.
+// Identifies a coroutine within a step. See strand.hpp.
 using Strand = std::uint64_t;
 
 // Children are known by the order of their starts, so a patch that adds or removes a start mixes them up. To
-// detect that, the children started between two steps or combinators of their parent share a count of its
-// starts up to the second.
+// detect that, children share a count of their parent's starts, taken at its next step or combinator.
 struct Census {
-    std::uint32_t starts = 0;    // 0 until then
+    std::uint32_t starts = 0;    // 0 until counted
     std::uint32_t expected = 0;  // the count in the save, if that has a mark of one of these children
 };
 
@@ -88,7 +87,7 @@ public:
     [[nodiscard]] bool may_lack_value() const noexcept;
     // Whether it is recorded, and the coroutine has not been stopped since it began.
     [[nodiscard]] bool goes_on() const noexcept;
-    // Whether it is a tween that ended with its value taken.
+    // Whether it is a tween that was saved as giving false.
     [[nodiscard]] bool has_saved_false() const noexcept { return saved_value_ == "false"; }
     // Whether a script has sent to this channel while catching up, which may repeat an item from before the
     // save.
@@ -104,7 +103,7 @@ public:
     // Its state, if it is resumed. Refuses the save if that has none.
     [[nodiscard]] std::optional<std::string_view> resumed_state() const;
 
-    // The start of a saved tween in the scheduler's array, which writes most of its fractions.
+    // The first member of a saved tween's frame function, which the scheduler calls.
     struct Paced {
         // Gives the next fraction, or 1 once the time is up.
         double advance() noexcept;
@@ -122,11 +121,11 @@ public:
         std::size_t frame_size;
         FunctionRef<void(double, bool is_whole)> write;
     };
-    // Calls `each` with every fraction that over() would give, or only with those that a `tween` leaves to
-    // it.
+    // Calls `each` with every fraction that over() would give, except those that the scheduler writes for a
+    // `tween`.
     void run_over(ClockId clock, double seconds, FunctionRef<void(double)> each, const Tween* tween,
                   SourceLocation where);
-    // Gives whether it has kept all of its value. Its state is saved as `[]` once it has lost that.
+    // Gives false if a newer tween took any of its value. Once all is taken, its state is saved as `[]`.
     bool run_tween(ClockId clock, double seconds, const Tween& tween, SourceLocation where);
 
     [[noreturn]] void refuse_to_keep(std::string_view why) const;

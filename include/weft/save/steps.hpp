@@ -11,7 +11,7 @@ namespace weft {
 
 namespace detail::save {
 
-// Without nlohmann/json this cannot be known, so the step compiles as far as the error that asks for it.
+// Also true without <nlohmann/json.hpp>, so that the user gets the error that says to include it.
 template <class T>
 concept MayBeSavable = Savable<T> ||(holds_throughout<OwnsItsData, T>() && Conversion<T>::lacks_json);
 
@@ -128,7 +128,8 @@ template <Yieldable W>
 requires(!detail::save::GivesValues<std::remove_reference_t<W>> &&
          !std::same_as<W, Signal<>&>) void step(std::string_view name, W&& wait,
                                                 SourceLocation where = SourceLocation::current()) {
-    detail::save::run_step(detail::save::named_wait(name), [&]([[maybe_unused]] detail::save::Step& step) {
+    using detail::save::Step;
+    detail::save::run_step(detail::save::named(name, Step::Kind::Wait), [&]([[maybe_unused]] Step& step) {
         if constexpr (SingleWait<W>) {
             if (detail::save::wait_in_step(step, wait, where) == WaitEnd::Stopped) throw_stop();
         } else {
@@ -172,9 +173,8 @@ void step(std::string_view name, std::same_as<Signal<>> auto& signal,
 template <class T>
 T remember(std::string_view name, T value) {
     using detail::save::Step;
-    return detail::save::run_step(
-        [name](Step::Kind /*kind*/, const Step::Body& body) { Step::take(name, Step::Kind::Fact, body); },
-        [&value](Step&) { return std::move(value); });
+    return detail::save::run_step(detail::save::named(name, Step::Kind::Fact),
+                                  [&value](Step&) { return std::move(value); });
 }
 
 /// A step that calls `function(t)` once a frame, as a loop over `over()` would. After loading, it goes on

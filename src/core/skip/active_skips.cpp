@@ -83,8 +83,8 @@ void ActiveSkips::advance(Skip& first, budget::Effort& left, bool may_merge) noe
     busy_ = false;
 }
 
-// Skips that ran out of budget share the new one equally, so a long skip starves no short one. A virtual
-// frame cannot be cut in two, so what one takes beyond its share is not charged to the others.
+// Skips that ran out of budget share this frame's equally, so a long skip starves no short one. A skip may
+// overrun its share to finish a virtual frame, and the others do not pay for that.
 void ActiveSkips::fast_forward_all() noexcept {
     budget::Effort wanting = 0;
     for (const Skip& skip : active_) wanting += skip.wants_more() ? 1 : 0;

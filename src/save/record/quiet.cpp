@@ -12,7 +12,7 @@ bool is_running(const Walker& walker) noexcept {
     return !walker.is_suspending && standing_of(walker.coroutine).is_running;
 }
 
-// The step of a wait saves what that was handed. So does a child that has a Progress of its own.
+// A handed value holds up a save, unless a step's wait or a child's own Progress saves it.
 bool is_busy(const Walker& walker, const Script& script, const Node& node) noexcept {
     if (walker.coroutine.is_done()) return false;
     const bool is_here = walker.place.script.get() == &script && !walker.place.is_unsaved;

@@ -41,7 +41,7 @@ struct Mark {
     std::uint32_t winner = 0;  // of a race; for a child, the starts of its Census
 };
 
-// What a coroutine was about to do when the save was made, beyond what the wait of a step says.
+// A coroutine's state at the save that no step's wait records, such as being woken or queued.
 struct Waiter {
     Strand by = 0;
     Precedence precedence{};  // if it was running, or had been woken
@@ -64,7 +64,7 @@ struct Sweep {
     ClockId clock = ClockId::Game;
     double read_at = 0;
     bool is_tween = false;
-    std::uint64_t holes = 0;  // in a tween's write right, unless a coroutine has that
+    std::uint64_t holes = 0;  // of a tween's write right; see holes_now()
 
     [[nodiscard]] double since_now() const;
     [[nodiscard]] std::uint64_t holes_now() const noexcept;
@@ -76,7 +76,7 @@ struct Sweep {
     }
 };
 
-// The last turn of a step threw. If the script fails of that, the turn is unfinished after all.
+// The last turn of a step threw. If that error ends the script, the turn is reopened.
 struct Failure {
     std::shared_ptr<Node> node;
     std::exception_ptr error;
@@ -124,7 +124,7 @@ struct Entry : Pinned {
     std::shared_ptr<Node> open;  // the next turn, if it has begun
     std::unique_ptr<Failure> failure;
     bool is_unused = false;   // It was loaded, and has not been asked for.
-    bool was_passed = false;  // Loading has passed over it since it last met it.
+    bool was_passed = false;  // Loading passed it over. Cleared when it is met.
 
 private:
     std::uint32_t next_value_ = 0;
@@ -158,7 +158,7 @@ struct Node : Link<Node> {
     Node* outer;  // null once it is over
     std::string name;
     std::size_t depth;  // 1 for the script itself
-    Order began = 0;    // or, if it has turns of its own, began the last
+    Order began = 0;    // when it began, or last called Step::begin_turn()
     Strand by = 0;
     std::pmr::vector<Entry::Pointer> entries;  // in the order in which they were first asked for
     std::vector<Mark> marks;
@@ -166,7 +166,7 @@ struct Node : Link<Node> {
     std::string state;            // JSON
     std::unique_ptr<Sweep> sweep;
 
-    // Its wait, as it was loaded or left. While a coroutine waits in it, `wait` has the truth.
+    // Its wait, as it was loaded or left. While `wait` is set, ask that instead.
     std::optional<TimeLeft> time_left;
     Precedence due;
     std::string handed;  // as Entry::values
@@ -175,7 +175,7 @@ struct Node : Link<Node> {
     Walker* runner = nullptr;
     List<Walker, InNode> children;                  // the live coroutines that were started in it
     bool is_loaded = false;                         // and not yet entered
-    std::vector<std::pair<Order, Waiter>> stopped;  // lately, as they were just before
+    std::vector<std::pair<Order, Waiter>> stopped;  // waiters as they were before a stop
     Order left_at = 0;                              // by a stop or an error, or 0
     std::size_t marks_since_step = 0;
 
@@ -203,7 +203,7 @@ struct Script : Link<Script> {
     std::shared_ptr<Node> top;  // Its only step is the script itself.
     bool by_name = false;
     bool was_running = false;    // when it was saved
-    bool has_lost_some = false;  // when it was saved: see losses.hpp
+    bool has_lost_some = false;  // when it was saved: see Loss
     std::string edits;  // the calls of rename() and forget() that it has had, each with a newline after it
     std::map<std::string, Added, std::less<>> added;
     Order last_step = 0;

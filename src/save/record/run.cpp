@@ -21,8 +21,8 @@ void forget_since(Node& node, Order order, Strand failed) noexcept {
     }
 }
 
-// Undoes what the script's own stop or error did on its way out. A level may be unloaded in any order, so
-// what was stopped just before counts too.
+// Reopens the steps that the script's stop or error has left. Those left earlier in this pass count too,
+// since a level may be unloaded in any order.
 void keep_position(Script& script, const std::exception_ptr& error) noexcept {
     const auto is_recent = [&](Order order) {
         return order > script.last_step && script.saves->is_now(order);
@@ -88,7 +88,7 @@ public:
         if (walker != nullptr && has_joined_ && walker->session != nullptr) walker->session->leave(*walker);
     }
 
-    // Alone, unless others are catching up.
+    // Joins the session under way, or starts one.
     void catch_up() {
         if (script_->root().done != 0) return;
         std::shared_ptr<Session> session = script_->saves->catching_up.lock();

@@ -63,8 +63,8 @@ private:
 // Throws SaveError if there is one.
 void require_quiet(const Script& script);
 
-// Calls what save_when_quiet() has put off, if it can. A stop may be a part of the game's own end, so after
-// one that waits for the next Update.
+// Calls what save_when_quiet() has put off, if it can. With `after_stop` it waits for the next Update, since
+// the game may be shutting down.
 void save_if_quiet(const std::shared_ptr<Saves>& saves, bool after_stop) noexcept;
 
 // What a load would lose, or play again.

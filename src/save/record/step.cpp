@@ -16,7 +16,7 @@ void check_name(const Node& within, std::string_view name) {
     }
 }
 
-// A child that is in a step of its own as the one around it ends would be lost.
+// Reports each child that is still in an inner step, since a load would lose it.
 void end_inner_steps(Script& script, Node& node) {
     if (node.entries.empty()) return;
     if (script.by_name) list_unused(node, script.forgotten_unused);

@@ -24,7 +24,7 @@ constexpr Strand starter_of(Strand child) noexcept {
     return child >> 4U;
 }
 
-// As it is written.
+// Its last number, still in nibbles.
 constexpr Strand last_number_of(Strand strand) noexcept {
     unsigned bits = 4;
     while (bits != 64 && (strand >> (bits - 4) & 8U) == 0) bits += 4;

@@ -8,8 +8,8 @@
 namespace weft::detail::save {
 namespace {
 
-// These keep a loop that takes no steps from growing the save. Past the first, a coroutine's latest race
-// takes the place of the one before. Past the second, children and sends leave no marks.
+// These keep a loop that takes no steps from growing the save. Past most_races, a coroutine's latest race
+// replaces the one before. Past most_marks, children and sends leave no marks.
 constexpr std::uint32_t most_races = 64;
 constexpr std::size_t most_marks = 1024;
 
@@ -139,7 +139,7 @@ void Walker::on_race(std::size_t winner) {
     if (keeps_marks() && !(is_catching_up() && meets_race(winner))) add_mark(place, Mark::Kind::Race, winner);
 }
 
-// Its mark takes a load past the plain waits that lay before the send.
+// Marks the send, so that a load passes the plain waits before it.
 void Walker::on_send(const void* channel, bool is_emit) {
     if (place.node == nullptr) return;
     const bool is_marked = !is_emit && keeps_marks();

@@ -71,8 +71,8 @@ public:
     [[nodiscard]] bool is_arm() const noexcept { return is_arm_; }
     // For a save, if there is anything to say.
     [[nodiscard]] std::optional<Waiter> as_waiter() const noexcept;
-    // Throws Refusal if its script has been refused, before or meanwhile, unless it can be passed in a
-    // Shield.
+    // Throws Refusal if its script is refused, before or meanwhile. In a Shield, a hold with no value gives
+    // Pass.
     Hold::Verdict wait_in(Hold& hold, SourceLocation where = {});
     void update_steering() const noexcept;
     void stop_queueing() noexcept;
@@ -81,8 +81,6 @@ public:
     // For a child that is catching up, in the step that started it.
     void take_strand(Strand strand);
     void note_step();
-    // The step that it was started in, unless it is the script's own coroutine.
-    [[nodiscard]] const Place& home() const noexcept { return home_; }
     // Call this before a saved mark is applied to it. Refuses the save if the mark may belong to another
     // child.
     void check_identity(const Mark& mark);
@@ -100,7 +98,7 @@ public:
     bool has_queued = false;
     bool is_in_saved_race = false;
     bool is_watched = false;     // A save waits for it.
-    bool is_suspending = false;  // It counts as running, and has done all that it will.
+    bool is_suspending = false;  // It is in on_suspend(), so a save takes it as waiting.
 
 private:
     [[nodiscard]] std::string position() const override;
@@ -125,7 +123,7 @@ private:
     Place home_;  // where it was started
     List<Node> running_;
     std::shared_ptr<Census> born_in_;
-    bool is_known_ = false;  // by a step that it has taken
+    bool is_known_ = false;  // A step has identified it.
     bool is_arm_ = false;
     bool is_reported_ = false;
     unsigned refusals_ = 0;

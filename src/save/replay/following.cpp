@@ -14,8 +14,7 @@ constexpr std::size_t longest_chain = 1'000'000;  // of waits for each other. A 
 
 bool is_saved_later(const Hold& hold) noexcept { return hold.entry != nullptr && hold.entry->next(); }
 
-// Whether it is held at the next turn, or at one of the same order, as steps are that a patch has added
-// together.
+// Whether it is held at the next turn, or at one of equal order. Steps added by one patch can share an order.
 bool asks_for(const Walker* walker, const Waypoint& next) noexcept {
     const Hold* hold = walker != nullptr ? walker->held : nullptr;
     if (hold == nullptr || !hold->linked() || !is_saved_later(*hold)) return false;
@@ -87,7 +86,8 @@ Walker* Session::refuse(const Waypoint& next, std::string_view instead) {
 Walker* Session::nearest_walker(const Waypoint& next) const noexcept {
     for (Strand strand = next.by;; strand = starter_of(strand)) {
         Walker* walker = trail.walker_of(*next.node, strand);
-        if (walker != nullptr || strand == 0 || trail.has_ended(*next.node, strand)) return walker;
+        if (walker != nullptr || strand == 0 || trail.status_of(*next.node, strand) != Status::Running)
+            return walker;
     }
 }
 
@@ -127,7 +127,7 @@ Walker* Session::follow_step(const Waypoint& next) {
     return refuse(next, obstacle);
 }
 
-// If the script has gone past a mark's place, or cannot come to it, a patch may have removed that.
+// A mark that the script has passed or cannot reach is usually dropped: a patch may have removed its cause.
 Walker* Session::follow_mark(const Waypoint& next) {
     Walker* own = trail.walker_of(*next.node, next.by);
     if (next.mark.kind == Mark::Kind::Sent && trail.take_send(*next.node, next.by))
@@ -138,7 +138,7 @@ Walker* Session::follow_mark(const Waypoint& next) {
     }
     if (own != nullptr && own->held != nullptr && own->held->what == Hold::For::Race && takes_next_race(*own))
         return release(*own->held, Verdict::Meet);
-    // Nobody runs in between, since one that this wakes may be the next to be stopped.
+    // Stop it before running the woken, since the next mark may stop one of those.
     if (own != nullptr && next.mark.kind == Mark::Kind::Stopped && !has_saved_step(*own, *next.node)) {
         trail.drop_next();
         Coroutine<>(own->coroutine).stop();
@@ -159,8 +159,8 @@ Walker* Session::follow_mark(const Waypoint& next) {
 void Session::drop_mark(const Waypoint& next) {
     Script& script = *next.script;
     if (next.mark.kind == Mark::Kind::Race) note_race_mismatch(script, &Script::has_dropped_a_race);
-    // A patch that adds or removes a start gives the later children other strands, so it may be one of them.
-    if (next.mark.kind == Mark::Kind::Stopped && !trail.was_stopped(*next.node, next.by)) {
+    // The stopped child may now have another strand, after a patch. If any child could be it, refuse.
+    if (next.mark.kind == Mark::Kind::Stopped && trail.status_of(*next.node, next.by) != Status::Stopped) {
         for (const Walker& child : next.node->children) {
             if (!child.is_arm() && !has_saved_step(child, *next.node))
                 loading_fails(script, children_have_changed(script));

@@ -65,14 +65,14 @@ void Session::go_live() noexcept {
         member.due.precedence = saved->precedence;
         member.due.is_pulsed = saved->is_pulsed;
         member.due.coroutine = member.coroutine;
-        member.due.order = ~member.coroutine.id();  // Of those that were running, a child had control.
+        member.due.order = ~member.coroutine.id();  // Newest first: a child runs before its starter.
         member.due.waker = member.held != nullptr ? member.held->waker : Waker();
         member.due.has_waker = member.held != nullptr;
         if (member.held != nullptr && saved->precedence.stage != Stage::Polled) member.held->unlink();
         due_.push_back(member.due);
     }
     while (Walker* queued = queued_.first()) queued->stop_queueing();
-    // One that has only now been found ready was woken in the saved frame, if that was under way.
+    // If the save was made in mid-frame, a wait that loading found ready resumes in that frame.
     bool is_in_frame = false;
     for (const Due& due : due_) is_in_frame = is_in_frame || due.precedence.stage != Stage::NextUpdate;
     for (Due& due : due_) {

@@ -84,7 +84,7 @@ Order Session::note_added_step() {
     return last_met_ | 1U;
 }
 
-// A send is a repeat unless it is the whole of an unfinished step, which had not yet made it.
+// A send may repeat one from before the save, unless it is inside a step with no inner steps.
 void Session::note_send(const Walker& walker, const void* channel, bool is_marked) {
     const Place& place = walker.place;
     if (place.node->depth == 1 || !place.node->entries.empty()) resent_.insert(channel);
@@ -126,7 +126,7 @@ void Session::report_what_was_found() noexcept {
     }
 }
 
-// Its script goes on catching up when it gets the lock, in a session of its own of which it is the host.
+// Moves its script to a new session, hosted by `queued`, which catches up once it gets the lock.
 void Session::set_aside(Walker& queued) {
     const std::shared_ptr<Script> script = queued.place.script;
     const auto own = std::make_shared<Session>(saves_);
@@ -203,7 +203,7 @@ Walker* Session::take_woken() noexcept {
             continue;
         const Standing standing = standing_of(walker->coroutine);
         if (!standing.is_woken || (standing.is_running && walker != host)) continue;
-        // One that was running, as the script that saved was, had been woken earlier.
+        // Hold back one that the save has as woken and yet to run. Any other runs now.
         const Waiter* saved = is_live_ ? nullptr : saved_waiter(*walker);
         if (saved == nullptr || saved->precedence.stage == Stage::None ||
             saved->precedence.stage == Stage::Polled || was_running(saved->precedence))

@@ -23,7 +23,7 @@ public:
     // If it is the host, the rest catch up now.
     void leave(Walker& walker) noexcept;
 
-    // Scripts catch up even if they are paused, but do not queue for a lock then.
+    // Catching up ignores pauses, except while set aside to wait for a lock.
     [[nodiscard]] bool ignores_pauses() const noexcept { return !is_live_ && !is_set_aside_; }
     // Whether the walker may take that turn without being held.
     [[nodiscard]] bool is_next(const Walker& walker, const Entry& entry) noexcept;
@@ -84,8 +84,8 @@ private:
     std::vector<std::shared_ptr<Node>> tops_;  // What the trail points to lives as long as it does.
     List<Walker, InSession> members_;
     List<Walker, InWoken> woken_;
-    List<Walker, InWoken> spared_;   // woken, as they still were in the save
-    List<Walker, InWoken> refused_;  // the outermost coroutines of such scripts
+    List<Walker, InWoken> spared_;   // held back: in the save they had yet to run
+    List<Walker, InWoken> refused_;  // the outermost coroutines of refused scripts
     List<Hold> held_;
     List<Walker, InQueued> queued_;
     List<Due> due_;
@@ -101,8 +101,8 @@ private:
 
 // Has the script's run() throw SaveError with `message`, unless it has been refused already.
 void loading_fails(Script& script, std::string message) noexcept;
-// Sets one of the two flags. Each alone may be a patch that has added or removed a race. Both together may be
-// one race, which the script has come to in another coroutine.
+// Sets has_guessed_a_race or has_dropped_a_race. One alone may come from a patch. With both, a race may have
+// moved to another coroutine, so the load is refused.
 void note_race_mismatch(Script& script, bool Script::*flag);
 
 }  // namespace weft::detail::save

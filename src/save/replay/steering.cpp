@@ -89,7 +89,7 @@ void Walker::on_woken() noexcept {
 }
 
 bool Walker::on_suspend() noexcept {
-    due.unlink();  // That turn was for the wait that it has left.
+    due.unlink();  // It was due only for the wait that it has left.
     if (std::exchange(is_watched, false)) {
         update_steering();
         is_suspending = true;

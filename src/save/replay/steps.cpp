@@ -9,8 +9,7 @@ namespace weft::detail::save {
 
 using Verdict = Hold::Verdict;
 
-// Gives false if the step is not to be recorded, as one is that is passed over. `name` keeps its name over a
-// wait.
+// Gives false if the step is not to be recorded, as when it is passed over. `name` holds a copy of its name.
 bool Step::come_to_turn(Walker& walker, std::string& name) {
     Node& node = *walker.place.node;
     Script& script = *walker.place.script;

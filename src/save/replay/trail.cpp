@@ -109,14 +109,9 @@ Walker* Trail::walker_of(const Node& node, Strand strand) const noexcept {
     return follower != nullptr ? follower->walker : nullptr;
 }
 
-bool Trail::has_ended(const Node& node, Strand strand) const noexcept {
+Status Trail::status_of(const Node& node, Strand strand) const noexcept {
     const Follower* follower = find(node, strand);
-    return follower != nullptr && follower->status != Status::Running;
-}
-
-bool Trail::was_stopped(const Node& node, Strand strand) const noexcept {
-    const Follower* follower = find(node, strand);
-    return follower != nullptr && follower->status == Status::Stopped;
+    return follower != nullptr ? follower->status : Status::Running;
 }
 
 std::optional<std::size_t> Trail::next_winner(const Node& node, Strand strand) const noexcept {

@@ -38,11 +38,11 @@ public:
     void note_end(const Node& node, Strand strand, Status status) noexcept;
     // Null if it has not been started, or has ended.
     [[nodiscard]] Walker* walker_of(const Node& node, Strand strand) const noexcept;
-    [[nodiscard]] bool has_ended(const Node& node, Strand strand) const noexcept;
-    [[nodiscard]] bool was_stopped(const Node& node, Strand strand) const noexcept;
+    // Running, if it has not been started.
+    [[nodiscard]] Status status_of(const Node& node, Strand strand) const noexcept;
     // The winner of that coroutine's next saved race, if it has one.
     [[nodiscard]] std::optional<std::size_t> next_winner(const Node& node, Strand strand) const noexcept;
-    // What that coroutine was about to do, if the save says so, and has nothing of it after `order`.
+    // That coroutine's saved Waiter. Null if it has none, or has steps or marks after `order`.
     [[nodiscard]] const Waiter* waiter_after(const Node& node, Strand strand, Order order) const noexcept;
 
 private:

@@ -75,7 +75,7 @@ std::map<std::string, std::string_view> split_game(std::string_view text, OneScr
 inline void keep_original(Script& script) noexcept {
     try {
         if (script.original.empty()) script.original = write(script);
-    } catch (const std::exception&) {  // It then keeps the change, which is none that a load objects to.
+    } catch (const std::exception&) {  // A refusal then cannot undo the change.
     }
 }
 

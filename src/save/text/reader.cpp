@@ -83,11 +83,11 @@ public:
         require(*version_ == 1 ? !builder_.has_orders : !builder_.has_counts,
                 "its steps are of another version");
         require(*version_ == 1 || !builder_.has_empty_step, "a step has neither \"turns\" nor \"began\"");
+        require(resumed_ < std::uint64_t{1} << 39, "\"resumed\" is out of range");
         if (!fault_.empty()) refuse("it is damaged: " + fault_);
         Script& script = *builder_.script;
         script.by_name = script.root().open != nullptr && (by_name_ || *version_ == 1);
         script.edits = edits_;
-        require(resumed_ < std::uint64_t{1} << 40, "\"resumed\" is out of range");
         script.resumed = resumed_ << bits_within_pass;
         script.last_loaded = std::max(script.last_loaded, script.resumed);
         script.was_running = was_running_ && script.root().done == 0;
