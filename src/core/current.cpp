@@ -74,7 +74,8 @@ void refuse_outside_coroutine(const char* action) {
             ", or a step of its tween(). These must return at once; the setter of a tween_with() may wait.");
     }
     throw UsageError(std::string("weft: ") + action +
-                     " outside a coroutine. Run the function with start_coroutine().");
+                     " outside a coroutine. Run the function with start_coroutine(). A Behaviour waits in "
+                     "its start(), and background work cannot wait.");
 }
 
 Core* Core::find_current() noexcept {

@@ -33,10 +33,13 @@ WEFT_OPAQUE void check_holder(const CoroutineKey& holder, SourceLocation where) 
     if (self->id == holder.id)
         throw_usage_error("weft: a coroutine locked a Mutex that it already holds, which would never end.");
     constexpr const char* what =
-        "waits for a Mutex whose holder it has paused, so neither can go on. Take the lock before the pause, "
-        "or do without it.";
-    const Task* other = self->extras().has_set_any ? self->core->find(holder.id) : nullptr;
-    if (other != nullptr && is_paused_by(*other, *self) && self->core->is_new_report(what, where))
+        "waits for a Mutex whose holder it has paused, so it cannot go on until another ends that pause. "
+        "Give it a lock of its own, or take this one before the pause.";
+    const Task* script = self->role != Role::Free ? calling_script() : self;
+    if (!self->extras().has_set_any && !script->extras().has_set_any) return;
+    const Task* other = self->core->find(holder.id);
+    if (other != nullptr && (is_paused_by(*other, *self) || is_paused_by(*other, *script)) &&
+        self->core->is_new_report(what, where))
         self->core->report_fault(*self, what);
 }
 

@@ -198,7 +198,11 @@ std::size_t resident_bytes(const std::byte* start, std::size_t size) noexcept {
     std::size_t pages = 0;
     for (std::size_t done = 0; done < size; done += flags.size() * page) {
         const std::size_t span = std::min(size - done, flags.size() * page);
-        if (!find_resident(mincore, start + done, span, flags.data())) continue;
+        if (!find_resident(mincore, start + done, span, flags.data())) {
+            // qemu-user refuses a range that has a guard in it.
+            for (std::size_t at = 0; at != span; at += page)
+                flags[at / page] = span != page && resident_bytes(start + done + at, page) != 0 ? 1 : 0;
+        }
         for (std::size_t index = 0; index != span / page; ++index) pages += flags[index] & 1U;
     }
     return pages * page;

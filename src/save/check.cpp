@@ -290,7 +290,7 @@ private:
         const std::string& wait = played_[saved].unsaved_wait;
         if (is_at_once) {
             return "Code outside a finished step runs again, so an effect needs a step of its own that does "
-                   "not wait." +
+                   "not wait. Scripts that share a lock or a channel must start inside one Loading." +
                    (wait.empty() ? wait : " Also: " + wait);
         }
         return !wait.empty() ? wait

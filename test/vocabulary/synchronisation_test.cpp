@@ -273,6 +273,12 @@ BOOST_AUTO_TEST_CASE(a_wait_for_a_mutex_whose_holder_the_waiter_has_paused_is_re
     });
     BOOST_TEST(reported_once("whose holder it has paused"));
 
+    start_coroutine([&] {
+        const PauseToken paused = level.hold();
+        when_all(WaitForFrames{1}, [&] { const std::scoped_lock mine(box); });
+    }).stop();
+    BOOST_TEST(reported_once("whose holder it has paused"));
+
     // Another's pause may end, so waiting it out is no fault.
     const Coroutine<> other = start_coroutine([&] {
         Owner unrelated;
@@ -283,6 +289,20 @@ BOOST_AUTO_TEST_CASE(a_wait_for_a_mutex_whose_holder_the_waiter_has_paused_is_re
     BOOST_TEST((take_reports() == "" && !talk.is_done()));
     menu.stop();
     BOOST_TEST(finish(other) == 5U);
+}
+
+BOOST_AUTO_TEST_CASE(a_scoped_lock_gives_a_semaphores_permit_back_on_a_stop) {
+    Semaphore berths(2);
+    const auto moor = [&](const char* name) {
+        const std::scoped_lock berth(berths);
+        note(name), wait_for_ever();
+    };
+    const Coroutine<> first = start_coroutine(moor, "a");
+    start_coroutine(moor, "b"), start_coroutine(moor, "c");
+    tick();
+    BOOST_TEST(take_log() == "a b");
+    first.stop(), tick();
+    BOOST_TEST((take_log() == "c" && berths.available() == 0U));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
