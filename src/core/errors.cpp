@@ -102,23 +102,15 @@ void Core::report_fault(const Task& task, const char* what) noexcept {
     report({"an unnamed coroutine", task.result, task.owner}, error);
 }
 
-bool Core::is_new_report(const void* kind, SourceLocation line) noexcept {
-    const auto is_same = [&](const auto& made) {
-        return made.first == kind && made.second.file == line.file && made.second.line == line.line;
-    };
-    if (std::ranges::any_of(reported_, is_same)) return false;
-    try {
-        reported_.emplace_back(kind, line);
-        return true;
-    } catch (...) {  // With no memory, there is none for the report either.
-        return false;
-    }
-}
-
 bool Core::report_once_for_start(const Task& task, const char* what) noexcept {
     SourceLocation line = task.result->started_at;
     if (line.file == nullptr) line.file = static_cast<const char*>(task.started_from);
-    if (!is_new_report(what, line)) return false;
+    const auto is_same = [&](const auto& made) {
+        return made.first == what && made.second.file == line.file && made.second.line == line.line;
+    };
+    // With no memory to note it, there is none for the report either.
+    if (std::ranges::any_of(reported_, is_same) || thrown_by([&] { reported_.emplace_back(what, line); }))
+        return false;
     report_fault(task, what);
     return true;
 }

@@ -27,7 +27,7 @@ bool is_paused_by(const Task& task, const Task& other) noexcept {
 
 }  // namespace
 
-WEFT_OPAQUE void check_holder(const CoroutineKey& holder, SourceLocation where) {
+WEFT_OPAQUE void check_holder(const CoroutineKey& holder) {
     const Task* self = raw_thread_state.running;
     if (self == nullptr || self->core->id != holder.scheduler) return;
     if (self->id == holder.id)
@@ -38,9 +38,8 @@ WEFT_OPAQUE void check_holder(const CoroutineKey& holder, SourceLocation where) 
     const Task* script = self->role != Role::Free ? calling_script() : self;
     if (!self->extras().has_set_any && !script->extras().has_set_any) return;
     const Task* other = self->core->find(holder.id);
-    if (other != nullptr && (is_paused_by(*other, *self) || is_paused_by(*other, *script)) &&
-        self->core->is_new_report(what, where))
-        self->core->report_fault(*self, what);
+    if (other != nullptr && (is_paused_by(*other, *self) || is_paused_by(*other, *script)))
+        self->core->report_once_for_start(*script, what);
 }
 
 void note_permit_taken(const void* address, std::uint64_t serial) noexcept {

@@ -18,7 +18,7 @@ std::uint64_t note_permits_released(const void* address, std::ptrdiff_t count) n
 
 // Before a wait for a Mutex. Throws UsageError if the caller holds it, and reports if the caller has paused
 // the holder.
-void check_holder(const CoroutineKey& holder, SourceLocation where);
+void check_holder(const CoroutineKey& holder);
 
 // The count is negative while permits are owed.
 class Permits {
