@@ -25,21 +25,26 @@ bool is_paused_by(const Task& task, const Task& other) noexcept {
     return found;
 }
 
-}  // namespace
-
-WEFT_OPAQUE void check_holder(const CoroutineKey& holder) {
-    const Task* self = raw_thread_state.running;
-    if (self == nullptr || self->core->id != holder.scheduler) return;
-    if (self->id == holder.id)
+WEFT_NOINLINE void check_holder_for(const Task& self, const CoroutineKey& holder) {
+    if (self.core->id != holder.scheduler) return;
+    if (self.id == holder.id)
         throw_usage_error("weft: a coroutine locked a Mutex that it already holds, which would never end.");
     constexpr const char* what =
         "waits for a Mutex whose holder it has paused, so it cannot go on until another ends that pause. "
         "Give it a lock of its own, or take this one before the pause.";
-    const Task* script = self->role != Role::Free ? calling_script() : self;
-    if (!self->extras().has_set_any && !script->extras().has_set_any) return;
-    const Task* other = self->core->find(holder.id);
-    if (other != nullptr && (is_paused_by(*other, *self) || is_paused_by(*other, *script)))
-        self->core->report_once_for_start(*script, what);
+    const Task* script = self.role != Role::Free ? calling_script() : &self;
+    if (!self.extras().has_set_any && !script->extras().has_set_any) return;
+    const Task* other = self.core->find(holder.id);
+    if (other != nullptr && (is_paused_by(*other, self) || is_paused_by(*other, *script)))
+        self.core->report_once_for_start(*script, what);
+}
+
+}  // namespace
+
+WEFT_OPAQUE void check_holder(const CoroutineKey& holder) {
+    const Task* self = raw_thread_state.running;
+    if (self != nullptr && (self->id == holder.id || self->role != Role::Free || self->extras().has_set_any))
+        check_holder_for(*self, holder);
 }
 
 void note_permit_taken(const void* address, std::uint64_t serial) noexcept {
