@@ -54,7 +54,7 @@ function(weft_add_library library alias folder)
     weft_add_flags(${library} PRIVATE -fexceptions -fno-fast-math -fno-gnu-unique)
   endif()
   if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-    target_compile_options(${library} PRIVATE -ffunction-sections)
+    target_compile_options(${library} PRIVATE -ffunction-sections -fdata-sections)
   endif()
 endfunction()
 

@@ -112,7 +112,7 @@ by_cmake() {
 by_fetch_content() {
     local source=("-DGIT_URL=file://$PWD" "-DGIT_COMMIT=$(git rev-parse HEAD)")
     enter_project fetch-content
-    cmake_with "" "${source[@]}" "-DPARTS=http;save;rewind" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 --no-warn-unused-cli
+    cmake_with "" "${source[@]}" "-DPARTS=http;save;rewind" -DCMAKE_UNITY_BUILD=ON --no-warn-unused-cli
     run_http build/http
     build/save
     build/rewind build/libsimulation.so
