@@ -21,7 +21,7 @@ test_build() {
     fi
     export CXXFLAGS="${CXXFLAGS:-} -isystem $boost/include"
     # In a unity build g++ takes each source for a header, the library's too.
-    [[ ${CXX:-} == clang* ]] || CXXFLAGS+=" -Wno-subobject-linkage"
+    [[ ${CXX:-} == *clang* ]] || CXXFLAGS+=" -Wno-subobject-linkage"
     if [[ $machine == --native-file ]]; then
         export CXX="ccache $CXX" LDFLAGS="${LDFLAGS:-} -L$boost/lib -Wl,-rpath,$boost/lib"
     fi

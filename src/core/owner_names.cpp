@@ -13,7 +13,7 @@ template <class T>
 T& entry_named(ByName<T>& all, std::string_view name, auto... arguments) {
     const auto found = all.find(name);
     return (found != all.end() ? found
-                               : all.try_emplace(String(name, all.get_allocator()), arguments...).first)
+                               : all.try_emplace(NameKey(name, all.get_allocator()), arguments...).first)
         ->second;
 }
 

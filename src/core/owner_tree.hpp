@@ -39,8 +39,12 @@ struct RunCondition {
     std::uint64_t true_in_round = 0;
 };
 
+// std::pair asks whether `{}` makes its key. For a String, clang with libstdc++ 16 answers with an error.
+struct NameKey : String {
+    NameKey(std::string_view text, Allocator<char> allocator) : String(text, allocator) {}
+};
 template <class T>
-using ByName = std::map<String, T, std::less<>, Allocator<std::pair<const String, T>>>;
+using ByName = std::map<NameKey, T, std::less<>, Allocator<std::pair<const NameKey, T>>>;
 
 // A lock of Owner::start_locked(). It exists while any coroutine holds it or waits for it.
 struct NamedLock {
