@@ -6,8 +6,7 @@
 #include <vector>
 
 // What a copy of weft in a simulation shares with its host, besides fiber/memory.hpp and at_thread_exit().
-// Those that are defined as WEFT_REPLACEABLE are defined again by a simulation's seal, which may not depend
-// on that world.
+// The seal replaces those that are defined as WEFT_REPLACEABLE, since a simulation may not ask the system.
 namespace weft::detail {
 
 double steady_seconds() noexcept;

@@ -14,24 +14,22 @@ constexpr std::string_view game_format_name = "weft-saves";
 // In the order of ClockId.
 constexpr std::array<std::string_view, 4> clock_names{"game", "unscaled", "real", "fixed"};
 // In the order of Precedence::Stage.
-constexpr std::array<std::string_view, 16> stage_names{
-    "",
-    "fixed_step",
-    "woken_early",
-    "frames",
-    "game_time",
-    "unscaled_time",
-    "real_time",
-    "poll",
-    "woken",
-    "last",
-    "before_late_update",
-    "late_update",
-    "after_late_update",
-    "end_of_frame",
-    "after_end_of_frame",
-    "next_update",
-};
+constexpr std::array<std::string_view, 16> stage_names{"",
+                                                       "fixed_step",
+                                                       "woken_early",
+                                                       "frames",
+                                                       "game_time",
+                                                       "unscaled_time",
+                                                       "real_time",
+                                                       "poll",
+                                                       "woken",
+                                                       "last",
+                                                       "before_late_update",
+                                                       "late_update",
+                                                       "after_late_update",
+                                                       "end_of_frame",
+                                                       "after_end_of_frame",
+                                                       "next_update"};
 
 // About how much memory a save takes when it is loaded. Its text can be many times smaller.
 class Weight {
