@@ -95,7 +95,9 @@ bool Inbox::send(std::uint32_t id, const std::function<void()>& function) {
 
 void Inbox::post(std::function<void()> function) {
     Letter letter{std::move(function)};  // If it cannot be sent, it is destroyed with the lock free.
-    add_letter(core_.id, letter);
+    const auto lock = lock_registry();
+    letters_.push_back(std::move(letter));
+    has_mail_.store(true, std::memory_order_release);
 }
 
 void Inbox::reserve(std::size_t slots) {

@@ -134,7 +134,10 @@ void last_users_left(OwnerState& owner) noexcept {
         List<OwnerState, InScopes>::remove(owner);
         List<OwnerState, InCore>::remove(owner);
         // The last PauseToken comes here again, and may outlive the scheduler.
-        if (owner.pause.has_holds()) return static_cast<void>(owner.core = nullptr);
+        if (owner.pause.has_holds()) {
+            owner.core = nullptr;
+            return;
+        }
         Owners::remove(owner);
         Core* core = owner.core;
         owner.~OwnerState();

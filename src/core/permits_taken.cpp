@@ -32,7 +32,7 @@ WEFT_NOINLINE void check_holder_for(const Task& self, const CoroutineKey& holder
     constexpr const char* what =
         "waits for a Mutex whose holder it has paused, so it cannot go on until another ends that pause. "
         "Give it a lock of its own, or take this one before the pause.";
-    const Task* script = self.role != Role::Free ? calling_script() : &self;
+    const Task* script = calling_script();
     if (!self.extras().has_set_any && !script->extras().has_set_any) return;
     const Task* other = self.core->find(holder.id);
     if (other != nullptr && (is_paused_by(*other, self) || is_paused_by(*other, *script)))

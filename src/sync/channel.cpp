@@ -168,13 +168,12 @@ std::size_t checked_capacity(std::size_t capacity) {
 }
 
 void report_too_many_unread(ErrorSink listener) noexcept {
-    try {
+    const std::exception_ptr error = thrown_by([] {
         throw LimitError(
             "weft: a listener of a Signal has 1000000 values unread, and further ones are dropped. Read "
             "them, destroy the Subscription, or keep only the latest with subscribe(capacity).");
-    } catch (...) {
-        (listener ? listener : ErrorSink::current()).report("a Signal", std::current_exception());
-    }
+    });
+    (listener ? listener : ErrorSink::current()).report("a Signal", error);
 }
 
 }  // namespace weft::detail
